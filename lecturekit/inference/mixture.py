@@ -1,0 +1,109 @@
+"""The Gaussian mixture: p(x) = Σₖ πₖ N(x | μₖ, Σₖ)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lecturekit.inference.kernels import log_gaussians, normalise, scatter
+from lecturekit.support.inputs import (
+    Array,
+    Seed,
+    as_count,
+    as_covariances,
+    as_points,
+    as_weights,
+    read_only,
+)
+from lecturekit.support.memory import require_memory
+from lecturekit.support.summary import table
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class GaussianMixture:
+    """Weights (k,), means (k, d) and covariances (k, d, d).
+
+    In one dimension, the means and the variances may be plain lists.
+    """
+
+    weights: Array
+    means: Array
+    covariances: Array
+
+    def __init__(self, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> None:
+        centres = as_points(means, "means")
+        k, d = centres.shape
+        shares = as_weights(weights, "weights", k)
+        if abs(shares.sum() - 1) > 1e-6:
+            raise ValueError(f"weights must sum to 1, not {shares.sum():.7g}.")
+        vars(self).update(
+            weights=read_only(shares / shares.sum()),
+            means=read_only(centres),
+            covariances=read_only(as_covariances(covariances, "covariances", (k, d, d))),
+        )
+
+    @classmethod
+    def unchecked(cls, weights: Array, means: Array, covariances: Array) -> Self:
+        """Adopt arrays that an algorithm has just made: checking them costs more than a step."""
+        mixture = object.__new__(cls)
+        weights.flags.writeable = means.flags.writeable = covariances.flags.writeable = False
+        vars(mixture).update(weights=weights, means=means, covariances=covariances)
+        return mixture
+
+    @property
+    def sds(self) -> Array:
+        """Each component's standard deviation along each axis, shape (k, d)."""
+        return np.sqrt(self.covariances.diagonal(0, 1, 2))
+
+    def log_joint(self, X: Array) -> Array:
+        """log πₖ + log N(xᵢ | μₖ, Σₖ), shape (n, k), for points that are already checked."""
+        with np.errstate(divide="ignore"):  # a component with no points has log πₖ = −∞
+            return log_gaussians(X, self.means, self.covariances, plus=np.log(self.weights))
+
+    def responsibilities(self, X: ArrayLike) -> Array:
+        """rᵢₖ = p(zᵢ = k | xᵢ), shape (n, k)."""
+        return e_step(self._points(X), self)[0]
+
+    def log_density(self, X: ArrayLike) -> Array:
+        """log p(xᵢ), shape (n,)."""
+        return e_step(self._points(X), self)[1]
+
+    def sample(self, n: int, rng: Seed = None) -> Array:
+        """Draw n points, shape (n, d): first a component, then a point from it."""
+        n, rng = as_count(n, "n", least=0), np.random.default_rng(rng)
+        k, d = self.means.shape
+        require_memory(n * (3 * d + 2), f"Drawing {n:,} points")
+        z = rng.choice(k, size=n, p=self.weights)
+        X = rng.standard_normal((n, d))
+        for j, factor in enumerate(np.linalg.cholesky(self.covariances)):
+            X[z == j] = self.means[j] + X[z == j] @ factor.T
+        return X
+
+    def _points(self, X: ArrayLike) -> Array:
+        k, d = self.means.shape
+        points = as_points(X, width=d)
+        require_memory(len(points) * (k + 1), f"Scoring {len(points):,} points")
+        return points
+
+    def __repr__(self) -> str:
+        k, d = self.means.shape
+        means, sds = (self.means, self.sds) if d > 1 else (self.means[:, 0], self.sds[:, 0])
+        rows = list(zip(range(k), self.weights, means, sds, strict=True))
+        return table(["component", "weight", "mean", "sd"], rows)
+
+
+def e_step(X: Array, mixture: GaussianMixture) -> tuple[Array, Array]:
+    """rᵢₖ = πₖ N(xᵢ | μₖ, Σₖ) / p(xᵢ), and log p(xᵢ)."""
+    log_joint = mixture.log_joint(X)  # log πₖ + log N(xᵢ | μₖ, Σₖ)
+    r, log_density = normalise(log_joint)  # exponentiate, and divide each row by its sum
+    return r, log_density
+
+
+def m_step(X: Array, r: Array) -> tuple[Array, Array, Array]:
+    """The weights, means and covariances that maximise Q, given responsibilities r."""
+    counts = r.sum(axis=0)  # nₖ = Σᵢ rᵢₖ
+    weights = counts / counts.sum()  # πₖ = nₖ / n
+    means = r.T @ X / counts[:, None]  # μₖ = Σᵢ rᵢₖ xᵢ / nₖ
+    spread = scatter(X, r, means)  # Σᵢ rᵢₖ (xᵢ − μₖ)(xᵢ − μₖ)ᵀ
+    return weights, means, spread / counts[:, None, None]

@@ -1,0 +1,155 @@
+"""The conjugate prior of a Gaussian mixture, shared by MAP-EM, Gibbs and variational inference.
+
+π ~ Dirichlet(α),   Σₖ ~ inverse-Wishart(ν, Ψ),   μₖ | Σₖ ~ N(m, Σₖ / κ)
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import gammaln, multigammaln, xlogy
+
+from lecturekit.inference.kernels import scatter
+from lecturekit.inference.mixture import GaussianMixture
+from lecturekit.support.inputs import (
+    Array,
+    as_array,
+    as_count,
+    as_covariances,
+    as_number,
+    as_points,
+    as_weights,
+    read_only,
+)
+from lecturekit.support.summary import brief, table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MixturePosterior:
+    """The prior's five parameters after seeing data, with one entry a component."""
+
+    concentration: Array
+    mean: Array
+    strength: Array
+    dof: Array
+    scale: Array
+
+    @property
+    def covariance_counts(self) -> Array:
+        """νₖ + d + 2: how many points' worth of scatter each Ψₖ holds, at the joint mode."""
+        return self.dof + self.mean.shape[1] + 2
+
+    def mode(self) -> tuple[Array, Array, Array]:
+        """The most probable weights, means and covariances: the M-step of MAP-EM."""
+        weights = (self.concentration - 1) / (self.concentration - 1).sum()
+        return weights, self.mean, self.scale / self.covariance_counts[:, None, None]
+
+    def __repr__(self) -> str:
+        columns = (range(len(self.dof)), self.concentration, self.mean, self.strength, self.dof)
+        header = ["component", "concentration", "mean", "strength", "dof"]
+        return table(header, list(zip(*columns, strict=True)))
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class MixturePrior:
+    """Concentration α, mean m (d,), strength κ, dof ν > d − 1 and scale Ψ (d, d).
+
+    Every component has the same prior. A number for the scale means that multiple of the identity.
+    """
+
+    concentration: float
+    mean: Array
+    strength: float
+    dof: float
+    scale: Array
+
+    def __init__(
+        self, concentration: float, mean: ArrayLike, strength: float, dof: float, scale: ArrayLike
+    ) -> None:
+        centre, spread = np.atleast_1d(as_array(mean, "mean")), as_array(scale, "scale")
+        if centre.size == 1 and spread.ndim == 2:
+            centre = np.full(len(spread), centre.item())
+        if centre.ndim != 1 or centre.size == 0:
+            raise ValueError(f"mean must have shape (d,), not {centre.shape}.")
+        d = len(centre)
+        spread = spread * np.eye(d) if spread.ndim == 0 else spread
+        vars(self).update(
+            concentration=as_number(concentration, "concentration", above=0),
+            mean=read_only(centre),
+            strength=as_number(strength, "strength", above=0),
+            dof=as_number(dof, "dof", above=d - 1),
+            scale=read_only(as_covariances(spread, "scale", (d, d))),
+        )
+
+    @classmethod
+    def weak(cls, X: ArrayLike, k: int, *, sample_weight: ArrayLike | None = None) -> Self:
+        """A prior in the data's own units: flat on the weights, and a few points' worth on Σ."""
+        points = as_points(X)
+        n, d = points.shape
+        w = None if sample_weight is None else as_weights(sample_weight, "sample_weight", n)
+        scale = typical_covariance(points, as_count(k, "k"), w)
+        return cls(1.0, np.average(points, 0, w), 0.01, d + 2, scale)
+
+    def update(self, X: Array, r: Array) -> MixturePosterior:
+        """The posterior when point i counts rᵢₖ times towards component k."""
+        counts = r.sum(axis=0)
+        strength = self.strength + counts
+        mean = (self.strength * self.mean + r.T @ X) / strength[:, None]
+        shift = mean - self.mean
+        scale = self.scale + scatter(X, r, mean) + self.strength * shift[..., None] * shift[:, None]
+        return MixturePosterior(
+            self.concentration + counts, mean, strength, self.dof + counts, scale
+        )
+
+    def log_density(self, mixture: GaussianMixture) -> float:
+        """log p(π, μ, Σ), with every constant."""
+        k, d = mixture.means.shape
+        alpha, shift = self.concentration, mixture.means - self.mean
+        spread = self.scale + self.strength * shift[..., None] * shift[:, None]
+        log_kernel = (
+            xlogy(alpha - 1, mixture.weights)
+            - (self.dof + d + 2) / 2 * np.linalg.slogdet(mixture.covariances)[1]
+            - np.linalg.solve(mixture.covariances, spread).trace(0, 1, 2) / 2
+        )
+        return float(log_kernel.sum() - self.log_normaliser(k))
+
+    def log_normaliser(self, k: int) -> float:
+        """The logarithm of the constant that makes the density integrate to 1."""
+        return log_normaliser(np.full(k, self.concentration), self.strength, self.dof, self.scale)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={brief(value)}" for name, value in vars(self).items())
+        return f"MixturePrior({fields})"
+
+
+def log_normaliser(
+    concentration: Array, strength: Array | float, dof: Array | float, scale: Array
+) -> float:
+    """log Z of a Dirichlet times one normal-inverse-Wishart for each of its components."""
+    d = scale.shape[-1]
+    each = (
+        gammaln(concentration)
+        + d / 2 * np.log(2 * math.pi / strength)
+        + dof / 2 * (d * math.log(2) - np.linalg.slogdet(scale)[1])
+        + multigammaln(dof / 2, d)
+    )
+    return float(each.sum() - gammaln(concentration.sum()))
+
+
+def as_prior(prior: MixturePrior, d: int) -> MixturePrior:
+    """Check that a user's prior suits points of width d."""
+    if not isinstance(prior, MixturePrior):
+        raise TypeError(f"prior must be a MixturePrior, such as MixturePrior.weak, not {prior!r}.")
+    if len(prior.mean) != d:
+        raise ValueError(f"prior has a mean of width {len(prior.mean)}, but X has width {d}.")
+    return prior
+
+
+def typical_covariance(X: Array, k: int, w: Array | None = None) -> Array:
+    """The diagonal covariance of a component that fills 1/k of the data's volume."""
+    offsets = X - X[0 if w is None else w.argmax()]  # leaves a constant column exactly zero
+    variances = np.average((offsets - np.average(offsets, 0, w)) ** 2, 0, w)
+    # A constant column has no unit to follow, and any width serves it equally well.
+    return np.diag(np.where(variances > 0, variances, 1.0)) / k ** (2 / X.shape[1])

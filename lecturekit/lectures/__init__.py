@@ -1,0 +1,1 @@
+"""What one lecture alone needs: its toy models, broken variants and special drawings."""

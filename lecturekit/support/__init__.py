@@ -1,0 +1,1 @@
+"""What every layer needs: input checks, progress, memory limits and summaries."""

@@ -1,0 +1,172 @@
+"""Turn what users pass into float64 arrays, or say what is wrong with it and where."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+Seed: TypeAlias = int | np.random.Generator | None
+
+# Sums of squares of larger values overflow.
+LARGEST = 1e150
+
+
+def as_array(values: ArrayLike, name: str, *, missing: bool = False) -> Array:
+    """Finite floats of any shape. With `missing`, NaN is allowed."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.astype(float).filled(np.nan)
+    try:
+        raw = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths.") from None
+    if raw.dtype.kind in "biuf":
+        array = raw.astype(float, copy=False)
+    else:
+        array = _from_objects(values, name)
+    bad = np.abs(array) > LARGEST if missing else ~(np.abs(array) <= LARGEST)
+    if bad.any():
+        index = tuple(np.argwhere(bad)[0])
+        raise ValueError(
+            f"{name} has {array[index]}{_place(values, index)}; "
+            f"it needs finite numbers, below {LARGEST:g} in size."
+        )
+    return array
+
+
+def as_points(
+    X: ArrayLike, name: str = "X", *, width: int | None = None, missing: bool = False
+) -> Array:
+    """An (n, d) table with one row a point. Shape (n,) is n points in one dimension."""
+    points = as_array(X, name, missing=missing)
+    if points.ndim > 2:
+        raise ValueError(f"{name} must have shape (n, d), one row a point, not {points.shape}.")
+    if points.ndim < 2:
+        points = points.reshape(-1, 1)
+    if points.size == 0:
+        raise ValueError(f"{name} has no {'columns' if len(points) else 'rows'}.")
+    if width is not None and points.shape[1] != width:
+        raise ValueError(
+            f"{name} has points of width {points.shape[1]}, but the model has width {width}. "
+            "Give one row a point."
+        )
+    # The kernels sweep along one coordinate at a time.
+    return np.asfortranarray(points)
+
+
+def as_weights(weights: ArrayLike, name: str, size: int) -> Array:
+    """`size` numbers, none negative and not all zero."""
+    array = as_array(weights, name)
+    if array.shape != (size,):
+        raise ValueError(f"{name} must have shape ({size},), not {array.shape}.")
+    if (array < 0).any():
+        raise ValueError(f"{name} has {array.min()} at row {array.argmin()}; none may be negative.")
+    if not array.any():
+        raise ValueError(f"{name} is zero everywhere.")
+    return array
+
+
+def as_covariances(matrices: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
+    """One symmetric positive definite matrix, or a stack of them, of the given shape."""
+    array = as_array(matrices, name)
+    if shape[-1] == 1 and array.size == np.prod(shape):
+        array = array.reshape(shape)
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}.")
+    for index in np.ndindex(shape[:-2]):
+        matrix, label = array[index], name + "".join(f"[{i}]" for i in index)
+        sds = np.sqrt(np.abs(np.diag(matrix)))
+        if (np.abs(matrix - matrix.T) > 1e-6 * np.outer(sds, sds)).any():
+            raise ValueError(f"{label} is not symmetric: {matrix.tolist()}.")
+        try:
+            np.linalg.cholesky(matrix)
+        except np.linalg.LinAlgError:
+            raise ValueError(f"{label} is not positive definite: {matrix.tolist()}.") from None
+    return array
+
+
+def as_count(value: Any, name: str, *, least: int = 1) -> int:
+    """A whole number, no smaller than `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    if int(value) < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}.")
+    return int(value)
+
+
+def as_number(value: Any, name: str, *, above: float = -np.inf, least: float = -np.inf) -> float:
+    """One finite number, greater than `above` and no smaller than `least`."""
+    array = as_array(value, name)
+    if array.size != 1:
+        raise TypeError(f"{name} must be one number, not an array of shape {array.shape}.")
+    number = array.item()
+    if number <= above:
+        raise ValueError(f"{name} must be greater than {above:g}, not {number:g}.")
+    if number < least:
+        raise ValueError(f"{name} must be at least {least:g}, not {number:g}.")
+    return number
+
+
+def as_choice(value: Any, name: str, choices: Collection[str]) -> str:
+    """One of the given words."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value
+
+
+def as_image(image: ArrayLike, name: str = "image") -> Array:
+    """Floats of shape (h, w) or (h, w, 3). What is transparent is laid over white.
+
+    Unsigned 8- and 16-bit values are scaled to [0, 1]; other numbers are kept as they are.
+    """
+    pixels = as_array(image, name)
+    dtype = np.asarray(image).dtype
+    if dtype.kind == "u" and dtype.itemsize <= 2:
+        pixels = pixels / np.iinfo(dtype).max
+    if pixels.size == 0 or pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,):
+        raise ValueError(
+            f"{name} must have shape (h, w), (h, w, 3) or (h, w, 4), not {pixels.shape}."
+        )
+    if pixels.shape[2:] in [(2,), (4,)]:
+        white = max(1.0, pixels.max())
+        alpha = pixels[..., -1:] / white
+        pixels = alpha * pixels[..., :-1] + (1 - alpha) * white
+    return pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
+
+
+def column_name(table: Any, column: int) -> str:
+    """How a message refers to a column: by its name, where it has one."""
+    names = getattr(table, "columns", None)
+    return f"column {column}" if names is None else f"column {list(names)[column]!r}"
+
+
+def read_only(array: ArrayLike) -> Array:
+    """A copy that nobody can change, for the fields of a frozen result."""
+    copy = np.array(array, dtype=float)
+    copy.flags.writeable = False
+    return copy
+
+
+def _from_objects(values: Any, name: str) -> Array:
+    cells = np.asarray(values, dtype=object)
+    is_time = np.asarray(values).dtype.kind in "mM"
+    array = np.empty(cells.shape)
+    for index, cell in np.ndenumerate(cells):
+        if isinstance(cell, Real | np.bool_) and not is_time:
+            array[index] = cell
+        elif cell is None or type(cell).__name__ == "NAType":  # pandas' missing value
+            array[index] = np.nan
+        else:
+            shown = "a date or time" if is_time else f"{cell!r:.60}"
+            raise ValueError(f"{name} has {shown}{_place(values, index)}; it needs numbers.")
+    return array
+
+
+def _place(values: Any, index: tuple[int, ...]) -> str:
+    if len(index) == 2:
+        return f" at row {index[0]}, {column_name(values, index[1])}"
+    if len(index) == 1:
+        return f" at row {index[0]}"
+    return f" at index {tuple(map(int, index))}" if index else ""
