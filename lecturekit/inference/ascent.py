@@ -79,7 +79,7 @@ def ascend(
         if not may_fall and fell(objective[-2], value):
             drop = objective[-2] - value
             return finish("decreased", f"Step {step} lowered the objective by {drop:.4g}.")
-        if gain_to_come(objective) < tol:
+        if tol > 0 and gain_to_come(objective) < tol:
             return finish("converged", f"Converged after {step} step{'s' * (step > 1)}.")
     return finish("max_iter", f"Stopped at the limit of {max_iter} steps (max_iter).")
 

@@ -6,28 +6,43 @@ square would be faster, but loses digits on tight clusters far from the origin.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lecturekit.support.inputs import Array
 
-BLOCK_FLOATS = 40_000
-# e^−600 is nothing beside 1, and keeps later products clear of slow subnormal numbers.
-NEGLIGIBLE = -600.0
+BLOCK_FLOATS = 80_000
+SHORTEST_BLOCK = 256
+# Up to this width, one dot product for each entry of Σ beats a matrix product.
+NARROW = 6
+# e^−600 is nothing beside 1. Rounding it to zero avoids subnormal numbers, which are very slow.
+NEGLIGIBLE = 600.0
 
 
-def log_gaussians(X: Array, means: Array, covariances: Array, plus: Array | float = 0.0) -> Array:
-    """log N(xᵢ | μₖ, Σₖ) + plusₖ for every point i and component k, shape (n, k)."""
+@contextmanager
+def sweeping() -> Iterator[None]:
+    """NumPy's settings for a run of these kernels: log 0 and 0/0 are expected, and handled."""
+    with np.errstate(all="ignore"):
+        # NumPy copies rows shorter than its buffer before it works on them, at triple the cost.
+        np.setbufsize(SHORTEST_BLOCK)
+        yield
+
+
+def log_gaussians(X: Array, means: Array, factors: Array, plus: Array | float = 0.0) -> Array:
+    """log N(xᵢ | μₖ, Cₖ Cₖᵀ) + plusₖ, shape (n, k), for Cholesky factors Cₖ."""
     k, d = means.shape
-    # With Σ = C Cᵀ, the exponent is −½ ‖C⁻¹(x − μ)‖² and ½ log det Σ is Σⱼ log Cⱼⱼ.
-    factors = np.linalg.cholesky(covariances)
+    # The exponent is −½ ‖C⁻¹(x − μ)‖², and ½ log det Σ is Σⱼ log Cⱼⱼ.
     whiten = np.linalg.inv(factors) * math.sqrt(0.5)
-    peaks = plus - np.log(factors.diagonal(0, 1, 2)).sum(1) - d / 2 * math.log(2 * math.pi)
+    peaks = plus - np.add.reduce(np.log(factors.diagonal(0, 1, 2) * math.sqrt(2 * math.pi)), 1)
     result = np.empty((k, len(X)))
     for rows in _blocks(len(X), k * d):
         z = whiten @ (X.T[:, rows] - means[:, :, None])
-        np.subtract(peaks[:, None], np.einsum("kdn,kdn->kn", z, z), out=result[:, rows])
+        block = np.einsum("kdn,kdn->kn", z, z, out=result[:, rows])
+        np.subtract(peaks[:, None], block, out=block)
     return result.T
 
 
@@ -40,15 +55,23 @@ def normalise(log_joint: Array) -> tuple[Array, Array]:
     log_sums = np.empty(n)
     for rows in _blocks(n, k):
         block = log_joint.T[:, rows]
-        largest = block.max(0)
+        largest = np.maximum.reduce(block)
         block -= largest
-        matters = block > NEGLIGIBLE
-        np.exp(np.maximum(block, NEGLIGIBLE, out=block), out=block)
-        block *= matters
-        sums = block.sum(0)
-        block *= 1 / sums
-        log_sums[rows] = largest + np.log(sums)
+        if block.min() > -NEGLIGIBLE:
+            np.exp(block, out=block)
+        else:
+            matters = block > -NEGLIGIBLE
+            np.exp(block.clip(-NEGLIGIBLE, 0, out=block), out=block)
+            block *= matters
+        sums = np.add.reduce(block)
+        block *= np.reciprocal(sums)
+        np.add(largest, np.log(sums), out=log_sums[rows])
     return log_joint, log_sums
+
+
+def weighted_sums(X: Array, r: Array) -> Array:
+    """Σᵢ rᵢₖ xᵢ for every component k, shape (k, d)."""
+    return _products(r.T, X.T)
 
 
 def scatter(X: Array, r: Array, means: Array) -> Array:
@@ -57,8 +80,8 @@ def scatter(X: Array, r: Array, means: Array) -> Array:
     total = np.zeros((k, d, d))
     for rows in _blocks(len(X), k * d):
         offsets = X.T[:, rows] - means[:, :, None]
-        total += (offsets * r.T[:, None, rows]) @ offsets.mT
-    return (total + total.mT) / 2
+        total += _products(offsets * r.T[:, None, rows], offsets)
+    return (total + total.mT) * 0.5
 
 
 def one_hot(labels: NDArray[np.intp], k: int) -> Array:
@@ -66,6 +89,14 @@ def one_hot(labels: NDArray[np.intp], k: int) -> Array:
     return (np.arange(k)[:, None] == labels).astype(float).T
 
 
+def _products(a: Array, b: Array) -> Array:
+    """a bᵀ, for matrices with few, long rows."""
+    if b.shape[-2] <= NARROW:
+        return np.vecdot(a[..., :, None, :], b[..., None, :, :])
+    return a @ b.mT
+
+
+@lru_cache(maxsize=16)
 def _blocks(n: int, floats_per_row: int) -> list[slice]:
-    size = max(256, BLOCK_FLOATS // floats_per_row)
+    size = max(SHORTEST_BLOCK, BLOCK_FLOATS // floats_per_row)
     return [slice(first, first + size) for first in range(0, n, size)]

@@ -1,12 +1,13 @@
 """The Gaussian mixture: p(x) = Σₖ πₖ N(x | μₖ, Σₖ)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lecturekit.inference.kernels import log_gaussians, normalise, scatter
+from lecturekit.inference.kernels import log_gaussians, normalise, scatter, sweeping, weighted_sums
 from lecturekit.support.inputs import (
     Array,
     Seed,
@@ -47,9 +48,15 @@ class GaussianMixture:
     def unchecked(cls, weights: Array, means: Array, covariances: Array) -> Self:
         """Adopt arrays that an algorithm has just made: checking them costs more than a step."""
         mixture = object.__new__(cls)
-        weights.flags.writeable = means.flags.writeable = covariances.flags.writeable = False
+        for array in (weights, means, covariances):
+            array.setflags(write=False)
         vars(mixture).update(weights=weights, means=means, covariances=covariances)
         return mixture
+
+    @cached_property
+    def factors(self) -> Array:
+        """The Cholesky factors Cₖ, with Σₖ = Cₖ Cₖᵀ."""
+        return np.linalg.cholesky(self.covariances)
 
     @property
     def sds(self) -> Array:
@@ -58,16 +65,15 @@ class GaussianMixture:
 
     def log_joint(self, X: Array) -> Array:
         """log πₖ + log N(xᵢ | μₖ, Σₖ), shape (n, k), for points that are already checked."""
-        with np.errstate(divide="ignore"):  # a component with no points has log πₖ = −∞
-            return log_gaussians(X, self.means, self.covariances, plus=np.log(self.weights))
+        return log_gaussians(X, self.means, self.factors, plus=np.log(self.weights))
 
     def responsibilities(self, X: ArrayLike) -> Array:
         """rᵢₖ = p(zᵢ = k | xᵢ), shape (n, k)."""
-        return e_step(self._points(X), self)[0]
+        return self._score(X)[0]
 
     def log_density(self, X: ArrayLike) -> Array:
         """log p(xᵢ), shape (n,)."""
-        return e_step(self._points(X), self)[1]
+        return self._score(X)[1]
 
     def sample(self, n: int, rng: Seed = None) -> Array:
         """Draw n points, shape (n, d): first a component, then a point from it."""
@@ -76,15 +82,16 @@ class GaussianMixture:
         require_memory(n * (3 * d + 2), f"Drawing {n:,} points")
         z = rng.choice(k, size=n, p=self.weights)
         X = rng.standard_normal((n, d))
-        for j, factor in enumerate(np.linalg.cholesky(self.covariances)):
+        for j, factor in enumerate(self.factors):
             X[z == j] = self.means[j] + X[z == j] @ factor.T
         return X
 
-    def _points(self, X: ArrayLike) -> Array:
+    def _score(self, X: ArrayLike) -> tuple[Array, Array]:
         k, d = self.means.shape
         points = as_points(X, width=d)
         require_memory(len(points) * (k + 1), f"Scoring {len(points):,} points")
-        return points
+        with sweeping():
+            return e_step(points, self)
 
     def __repr__(self) -> str:
         k, d = self.means.shape
@@ -104,6 +111,6 @@ def m_step(X: Array, r: Array) -> tuple[Array, Array, Array]:
     """The weights, means and covariances that maximise Q, given responsibilities r."""
     counts = r.sum(axis=0)  # nₖ = Σᵢ rᵢₖ
     weights = counts / counts.sum()  # πₖ = nₖ / n
-    means = r.T @ X / counts[:, None]  # μₖ = Σᵢ rᵢₖ xᵢ / nₖ
+    means = weighted_sums(X, r) / counts[:, None]  # μₖ = Σᵢ rᵢₖ xᵢ / nₖ
     spread = scatter(X, r, means)  # Σᵢ rᵢₖ (xᵢ − μₖ)(xᵢ − μₖ)ᵀ
     return weights, means, spread / counts[:, None, None]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, Halt, ascend
-from lecturekit.inference.kernels import one_hot
+from lecturekit.inference.kernels import one_hot, sweeping
 from lecturekit.inference.mixture import GaussianMixture, e_step, m_step
 from lecturekit.inference.mixture_limits import degenerate, require_spread
 from lecturekit.inference.mixture_prior import MixturePrior, as_prior
@@ -38,6 +38,7 @@ class MixtureFit(Fit[GaussianMixture]):
         return f"{self.message}\nL = {self.log_likelihood:.3f}, BIC = {self.bic:.1f}\n{self.params}"
 
 
+@sweeping()
 def fit_mixture(
     X: ArrayLike,
     k: int,
@@ -131,7 +132,7 @@ def hard_e_step(X: Array, mixture: GaussianMixture) -> tuple[Array, Array]:
 
 
 def draw_assignments(r: Array, w: Array | None, rng: np.random.Generator) -> Array:
-    """Draw zᵢ from rᵢ. A row that counts several times draws once for each, and gives the shares."""
+    """Draw zᵢ from rᵢ. A row that counts several times draws once for each, and gives shares."""
     copies = np.ones(len(r), int) if w is None else np.ceil(w).astype(int)
     return np.asfortranarray(rng.multinomial(copies, r) / copies[:, None])
 
@@ -160,9 +161,8 @@ def _maximise(
     X: Array, r: Array, last: GaussianMixture, covariance: str, prior: MixturePrior | None
 ) -> GaussianMixture:
     if prior is None:
-        with np.errstate(invalid="ignore"):
-            weights, means, covariances = m_step(X, r)
-        if not weights.all():  # a component with no points has 0/0: it stays where it was
+        weights, means, covariances = m_step(X, r)
+        if 0 in weights.tolist():  # a component with no points has 0/0: it stays where it was
             idle = weights == 0
             means[idle], covariances[idle] = last.means[idle], last.covariances[idle]
         covariances = constrain(covariances, weights, covariance)
@@ -170,14 +170,15 @@ def _maximise(
         posterior = prior.update(X, r)
         weights, means, covariances = posterior.mode()
         covariances = constrain(covariances, posterior.covariance_counts, covariance)
-    if flat := degenerate(means, covariances):
+    mixture = GaussianMixture.unchecked(weights, means, covariances)
+    if flat := degenerate(mixture):
         cure = "a wider prior=" if prior else "prior=MixturePrior.weak(X, k)"
         raise Halt(
             "collapsed",
             f"component {flat[0]} collapsed onto too few distinct points, where the likelihood "
             f"has no maximum. These are the last valid parameters. Pass {cure}, or lower k.",
         )
-    return GaussianMixture.unchecked(weights, means, covariances)
+    return mixture
 
 
 def _total(scores: Array, w: Array | None) -> float:

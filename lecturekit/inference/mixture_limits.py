@@ -4,28 +4,29 @@ from typing import Any
 
 import numpy as np
 
-from lecturekit.inference.kernels import scatter
+from lecturekit.inference.mixture import GaussianMixture, m_step
 from lecturekit.support.inputs import Array, column_name
 
 # A float64 holds 16 digits. What differs only in the last four is rounding, not spread.
 RESOLUTION = 1e-12
 
 
-def degenerate(means: Array, covariances: Array) -> list[int]:
+def degenerate(mixture: GaussianMixture) -> list[int]:
     """The components that have shrunk onto a point, a line or a plane.
 
     Each is judged against its own position and size, so the data's units do not matter.
     """
     try:
-        # Cⱼⱼ² is the variance that coordinate j keeps once the earlier ones are known.
-        kept = np.linalg.cholesky(covariances).diagonal(0, 1, 2) ** 2
+        # Cⱼⱼ is the sd that coordinate j keeps once the earlier ones are known.
+        kept = mixture.factors.diagonal(0, 1, 2)
     except np.linalg.LinAlgError:
-        if len(means) == 1:
-            return [0]
-        return [j for j in range(len(means)) if degenerate(means[[j]], covariances[[j]])]
-    rounding = RESOLUTION * (covariances.diagonal(0, 1, 2) + RESOLUTION * means**2)
-    sound = kept > rounding + np.finfo(float).tiny
-    return [] if sound.all() else np.flatnonzero(~sound.all(axis=1)).tolist()
+        arrays = (mixture.weights, mixture.means, mixture.covariances)
+        singles = [
+            GaussianMixture.unchecked(*(a[[j]] for a in arrays)) for j in range(len(arrays[0]))
+        ]
+        return [j for j, single in enumerate(singles) if len(singles) == 1 or degenerate(single)]
+    sound = kept > np.maximum(RESOLUTION * np.abs(mixture.means), RESOLUTION**0.5 * mixture.sds)
+    return [j for j, coordinates in enumerate(sound.tolist()) if not all(coordinates)]
 
 
 def require_spread(X: Array, table: Any, covariance: str) -> None:
@@ -43,18 +44,17 @@ def require_spread(X: Array, table: Any, covariance: str) -> None:
             f"X has {n} rows, too few for a covariance of {d} columns. "
             "Give one row a point, or pass prior=MixturePrior.weak(X, k)."
         )
-    mean = X.mean(axis=0, keepdims=True)
-    spread = scatter(X, np.full((n, 1), 1 / n), mean)
-    if degenerate(mean, spread) and _has_dependent_column(X - mean):
-        j = next(j for j in range(1, d) if _has_dependent_column((X - mean)[:, : j + 1]))
+    if degenerate(GaussianMixture.unchecked(*m_step(X, np.ones((n, 1))))) and _dependent(X):
+        j = next(j for j in range(1, d) if _dependent(X[:, : j + 1]))
         raise ValueError(
             f"In X, {column_name(table, j)} duplicates an earlier column, "
             f"or is a linear combination of earlier ones. {cure}"
         )
 
 
-def _has_dependent_column(centred: Array) -> bool:
+def _dependent(X: Array) -> bool:
     # Tight clusters far apart also look flat in a covariance. The points themselves keep twice
     # as many digits, and tell the two cases apart.
+    centred = X - X.mean(axis=0)
     singular = np.linalg.svd(centred / np.linalg.norm(centred, axis=0), compute_uv=False)
-    return bool(singular[-1] < RESOLUTION * singular[0])
+    return bool(singular[-1] < 100 * RESOLUTION * singular[0])

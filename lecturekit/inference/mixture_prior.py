@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, multigammaln, xlogy
 
-from lecturekit.inference.kernels import scatter
+from lecturekit.inference.kernels import scatter, weighted_sums
 from lecturekit.inference.mixture import GaussianMixture
 from lecturekit.support.inputs import (
     Array,
@@ -96,7 +96,7 @@ class MixturePrior:
         """The posterior when point i counts rᵢₖ times towards component k."""
         counts = r.sum(axis=0)
         strength = self.strength + counts
-        mean = (self.strength * self.mean + r.T @ X) / strength[:, None]
+        mean = (self.strength * self.mean + weighted_sums(X, r)) / strength[:, None]
         shift = mean - self.mean
         scale = self.scale + scatter(X, r, mean) + self.strength * shift[..., None] * shift[:, None]
         return MixturePosterior(
@@ -110,7 +110,7 @@ class MixturePrior:
         spread = self.scale + self.strength * shift[..., None] * shift[:, None]
         log_kernel = (
             xlogy(alpha - 1, mixture.weights)
-            - (self.dof + d + 2) / 2 * np.linalg.slogdet(mixture.covariances)[1]
+            - (self.dof + d + 2) * np.log(mixture.factors.diagonal(0, 1, 2)).sum(1)
             - np.linalg.solve(mixture.covariances, spread).trace(0, 1, 2) / 2
         )
         return float(log_kernel.sum() - self.log_normaliser(k))

@@ -48,10 +48,12 @@ def start_from_labels(
     """One M-step on a partition. A cluster too small for a covariance borrows a typical one."""
     k = labels.max() + 1
     r = one_hot(labels, k)
-    weights, means, covariances = m_step(X, r if w is None else r * w[:, None])
-    if too_small := degenerate(means, covariances):
+    start = GaussianMixture.unchecked(*m_step(X, r if w is None else r * w[:, None]))
+    if too_small := degenerate(start):
+        covariances = start.covariances.copy()
         covariances[too_small] = typical_covariance(X, k, w)
-    return GaussianMixture.unchecked(weights, means, covariances)
+        return GaussianMixture.unchecked(start.weights, start.means, covariances)
+    return start
 
 
 def require_distinct_rows(X: Array, k: int) -> None:
