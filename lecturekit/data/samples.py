@@ -1,0 +1,74 @@
+"""What the figures run on: the bundled data, or a user's file cut down to a live size.
+
+CREDITS.md gives the source and terms of each bundled file.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..support.inputs import Array, as_count
+from .images import read_image
+from .sources import Source, name_of
+
+# pandas is slow to import, and a lecture on images alone does not need it.
+if TYPE_CHECKING:
+    import pandas as pd
+
+FILES = Path(__file__).parent / "files"
+IMAGES = ("astronaut", "coffee", "chelsea", "camera", "cell", "coins", "brick", "horse")
+
+
+def faithful() -> pd.DataFrame:
+    """272 eruptions of Old Faithful: the minutes that each lasted, and until the next."""
+    return _table(FILES / "faithful.csv")
+
+
+def penguins() -> pd.DataFrame:
+    """The species and four body measurements of 342 penguins of the Palmer Archipelago."""
+    return _table(FILES / "penguins.csv")
+
+
+def image(source: Source, size: int | None = None, *, grey: bool = False) -> Array:
+    """One of `IMAGES`, a path or an upload, as floats in [0, 1]. `size` caps the longer side."""
+    if source in IMAGES:
+        source = FILES / f"{source}.png"
+    elif isinstance(source, str) and source.isalpha() and not Path(source).exists():
+        raise ValueError(f"{source!r} is neither a file nor a bundled image: {', '.join(IMAGES)}.")
+    return read_image(source, size, grey=grey)
+
+
+def points(source: Source, *, most: int = 2000, columns: int = 2) -> pd.DataFrame:
+    """The first numeric columns of a table, without row numbers or incomplete rows.
+
+    A longer table gives a random `most` of its rows, the same ones every time.
+    """
+    most, columns = as_count(most, "most"), as_count(columns, "columns")
+    table = _table(source)
+    numeric = table.select_dtypes("number").dropna(axis="columns", how="all")
+    if numeric.shape[1] > columns and _counts_rows(numeric.iloc[:, 0]):
+        numeric = numeric.iloc[:, 1:]
+    if numeric.shape[1] < columns:
+        raise ValueError(
+            f"{name_of(source)}: {columns} columns of numbers are needed, and it has "
+            f"{numeric.shape[1]}, among {list(table.columns)!r:.200}."
+        )
+    complete = numeric.iloc[:, :columns].dropna()
+    if complete.empty:
+        raise ValueError(f"{name_of(source)}: no row has all of {list(complete.columns)}.")
+    if len(complete) > most:
+        complete = complete.sample(most, random_state=np.random.default_rng(0)).sort_index()
+    return complete
+
+
+def _table(source: Source) -> pd.DataFrame:
+    from .tables import read_table
+
+    return read_table(source)
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    return column.iloc[0] in (0, 1) and bool((np.diff(column) == 1).all())
