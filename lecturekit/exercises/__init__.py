@@ -1,0 +1,1 @@
+"""The checker, and one module of exercises for each lecture, each with a list `EXERCISES`."""

@@ -1,0 +1,43 @@
+"""The checker's verdict, as text and as a box in a notebook."""
+
+import html
+from dataclasses import dataclass
+from typing import Literal
+
+_LOOKS = {
+    "correct": ("✓ Correct.", "#009E73"),
+    "wrong": ("✗ Not yet.", "#D55E00"),
+    "not attempted": ("○ Not attempted.", "#888888"),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Feedback:
+    """`example` shows one input with both results."""
+
+    status: Literal["correct", "wrong", "not attempted"]
+    message: str
+    example: str = ""
+
+    @property
+    def passed(self) -> bool:
+        """Whether the answer is right."""
+        return self.status == "correct"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return f"{_LOOKS[self.status][0]} {self.message}\n{self.example}".rstrip()
+
+    def _repr_html_(self) -> str:
+        verdict, colour = _LOOKS[self.status]
+        example = html.escape(self.example)
+        # Jupyter typesets whatever lies between dollar signs, except in these classes.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore" '
+            f'style="border-left: 4px solid {colour}; padding: 2px 10px">'
+            f"<b>{verdict}</b> {html.escape(self.message)}"
+            + (f'<pre style="margin: 6px 0; white-space: pre-wrap">{example}</pre>' * bool(example))
+            + "</div>"
+        )

@@ -1,0 +1,102 @@
+"""Drawings that every lecture uses."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from lecturekit.plot.theme import colour, style
+from lecturekit.support.inputs import Array, as_image, as_points
+
+if TYPE_CHECKING:
+    from lecturekit.inference.ascent import Fit
+
+
+def data_axes(ax: Axes, X: ArrayLike, *, margin: float = 0.12) -> None:
+    """Fix the limits around the first two columns of X, and label the axes with their names."""
+    points = as_points(X)
+    names = list(getattr(X, "columns", [])) or (["x"] if points.shape[1] == 1 else ["x₁", "x₂"])
+    axes = [(ax.set_xlim, ax.set_xlabel), (ax.set_ylim, ax.set_ylabel)]
+    for values, name, (set_limits, set_label) in zip(points.T, names, axes, strict=False):
+        set_limits(*padded(values, margin))
+        set_label(_shorten(str(name)), parse_math=False)
+
+
+def curve(
+    ax: Axes, x: ArrayLike, y: ArrayLike, role: str, *, fill: bool = False, **changes: Any
+) -> None:
+    """A line in the style of a role, shaded down to zero if `fill`."""
+    look = style(role, **changes)
+    if fill:
+        xs, ys = np.asarray(x, float), np.asarray(y, float)
+        outline = np.column_stack([np.r_[xs[0], xs, xs[-1]], np.r_[0, ys, 0]])
+        # `fill_between` would cost three times as much, in working out data limits.
+        ax.add_artist(Polygon(outline, color=look["color"], alpha=0.15, linewidth=0))
+    ax.plot(x, y, **look)
+
+
+def histogram(ax: Axes, values: ArrayLike, bins: ArrayLike, role: str = "data") -> None:
+    """Bars between the edges `bins`, scaled as a density of all the values, in range or not."""
+    numbers, edges = np.ravel(values), np.asarray(bins, float)
+    heights = np.histogram(numbers, edges)[0] / (max(len(numbers), 1) * np.diff(edges))
+    outline = np.column_stack([edges.repeat(2), np.r_[0, heights.repeat(2), 0]])
+    ax.add_artist(Polygon(outline, color=colour(role), alpha=0.4, linewidth=0))
+    ax.update_datalim(outline)
+    if ax.get_autoscalex_on() or ax.get_autoscaley_on():
+        ax.autoscale_view()
+
+
+def legend(ax: Axes, entries: Mapping[str, str | Mapping[str, Any]], **options: Any) -> None:
+    """A legend from labels to roles or line keywords, so a scene can list what its frame draws."""
+    looks = [style(look) if isinstance(look, str) else look for look in entries.values()]
+    handles = [Line2D([], [], **look) for look in looks]
+    ax.legend(handles, list(entries), **{"loc": "upper right", **options})
+
+
+def objective(ax: Axes, fit: "Fit[Any]", label: str = "log-likelihood L") -> None:
+    """A fit's objective against the iteration."""
+    ax.plot(fit.objective, **style("likelihood", linestyle="solid"))
+    iteration_axes(ax, len(fit.objective) - 1, fit.objective, label)
+
+
+def iteration_axes(ax: Axes, last: int, values: ArrayLike, label: str) -> None:
+    """Fix and label axes for `values` against the iterations 0 to `last`."""
+    ax.set(xlim=padded([0, max(last, 1)], 0.03), ylim=padded(values, 0.08))
+    ax.set(xlabel="iteration t", ylabel=label)
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+
+
+def image(ax: Axes, pixels: ArrayLike, title: str | None = None, **options: Any) -> None:
+    """An image without axes; grey runs from 0 to 1 unless `vmin`, `vmax` or `cmap` say otherwise.
+
+    Call it in the scene first, so that a frame can draw an image of the same size over it.
+    """
+    picture = as_image(pixels, "pixels")
+    # Colouring the few pixels here is far quicker than leaving it until they are enlarged.
+    grey = {"cmap": "gray", "vmin": 0, "vmax": 1}
+    shown = ax.imshow(
+        picture.clip(0, 1) if picture.ndim == 3 else picture,
+        **{**grey, "interpolation": "nearest", **options},
+    )
+    shown.set_data(shown.to_rgba(np.asarray(shown.get_array()), bytes=True))
+    ax.set_axis_off()
+    if title is not None:
+        ax.set_title(title, parse_math=False)
+
+
+def padded(values: ArrayLike, margin: float) -> tuple[float, float]:
+    """Limits that hold the finite values, with a share of their range to spare on each side."""
+    numbers: Array = np.asarray(values, float)
+    numbers = numbers[np.isfinite(numbers)]
+    low, high = float(numbers.min()), float(numbers.max())
+    spare = margin * (high - low if high - low > 1e-9 * abs(high) else max(abs(high), 1.0))
+    return low - spare, high + spare
+
+
+def _shorten(name: str, most: int = 34) -> str:
+    return name if len(name) <= most else name[: most - 1] + "…"

@@ -1,0 +1,95 @@
+"""A matplotlib figure of one fixed size, with panels that stay where they are."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
+from matplotlib.figure import Figure
+
+from lecturekit.support.inputs import as_count, as_weights
+
+# A number of panels side by side, their relative widths as a list, or (rows, columns).
+Panels: TypeAlias = int | list[float] | tuple[int, int]
+
+# In CSS pixels. With its controls and readout, a picture of this size fits a 1280×720 window.
+WIDTH, HEIGHT = 880, 360
+DPI = 100
+LEFT, RIGHT, TOP, BOTTOM, BARE = 76, 16, 32, 54, 5
+
+
+class Canvas(FigureCanvasAgg):
+    """All figures draw into one buffer: a buffer each would fill Binder's memory."""
+
+    def get_renderer(self) -> RendererAgg:
+        return _renderer(self.figure.dpi)
+
+
+@lru_cache(maxsize=2)
+def _renderer(dpi: float) -> RendererAgg:
+    return RendererAgg(round(WIDTH * dpi / DPI), round(HEIGHT * dpi / DPI), dpi)
+
+
+def new_figure(density: float = 1.0) -> Figure:
+    """An empty figure, with `density` image pixels to a CSS pixel."""
+    figure = Figure((WIDTH / DPI, HEIGHT / DPI), DPI * density, layout="none")
+    Canvas(figure)
+    return figure
+
+
+class Grid:
+    """Gives each panel a cell of the picture, with fixed margins.
+
+    matplotlib's automatic layout takes longer than the drawing, and makes axes jump whenever a
+    tick label grows, so it is used only for scenes that outgrow the margins.
+    """
+
+    def __init__(self, panels: Panels) -> None:
+        rows, widths = 1, panels
+        if isinstance(panels, tuple):
+            rows, widths = panels
+        if not isinstance(widths, list):
+            widths = [1.0] * as_count(widths, "panels")
+        self.rows = as_count(rows, "panels")
+        self.widths = as_weights(widths, "panels", len(widths))
+        edges = WIDTH * np.r_[0, self.widths.cumsum()] / self.widths.sum()
+        height = HEIGHT / self.rows
+        self.cells = [
+            (edges[column], HEIGHT - (row + 1) * height, edges[column + 1], HEIGHT - row * height)
+            for row in range(self.rows)
+            for column in range(len(self.widths))
+        ]
+
+    def add_axes(self, figure: Figure) -> Any:
+        """The Axes as `plt.subplots` gives them: one alone, or an array."""
+        axes = figure.subplots(self.rows, len(self.widths), width_ratios=list(self.widths))
+        self._place(figure.axes)
+        return axes
+
+    def arrange(self, figure: Figure, panels: Sequence[Axes]) -> None:
+        """Settle the layout, once the scene has drawn."""
+        if figure.axes != list(panels) or figure.get_suptitle() or figure.legends:
+            figure.tight_layout()
+        elif not all(ax.axison for ax in panels):
+            self._place(panels)
+
+    def overflows(self, panels: Sequence[Axes]) -> bool:
+        """Whether long tick labels have pushed an axis label out of its cell, in the last draw."""
+        for ax, (left, bottom, _, _) in zip(panels, self.cells, strict=True):
+            scale = DPI / ax.figure.dpi
+            if ax.axison and (
+                ax.yaxis.label.get_window_extent().x0 * scale < max(0, left - RIGHT / 2)
+                or ax.xaxis.label.get_window_extent().y0 * scale < bottom
+            ):
+                return True
+        return False
+
+    def _place(self, panels: Sequence[Axes]) -> None:
+        for ax, (x0, y0, x1, y1) in zip(panels, self.cells, strict=True):
+            left, right, bottom = (LEFT, RIGHT, BOTTOM) if ax.axison else (BARE, BARE, BARE)
+            width, height = x1 - x0 - left - right, y1 - y0 - bottom - TOP
+            corner = ((x0 + left) / WIDTH, (y0 + bottom) / HEIGHT)
+            ax.set_position((*corner, max(width, 1) / WIDTH, max(height, 1) / HEIGHT))
+            ax.set_in_layout(True)

@@ -1,0 +1,48 @@
+"""One rendered picture with its readout, or a message in its place."""
+
+import io
+import textwrap
+import traceback
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from PIL import Image
+
+from lecturekit.widgets.canvas import new_figure
+
+
+@dataclass(frozen=True)
+class Shot:
+    """`error` is None unless the picture holds a message instead of the figure."""
+
+    picture: Image.Image
+    readout: str
+    error: Exception | None = None
+
+    @classmethod
+    def of_error(cls, error: Exception, density: float) -> Self:
+        """A ValueError explains itself. Anything else is a bug, so its kind and line are shown."""
+        message = str(error)
+        if not isinstance(error, ValueError):
+            line = traceback.extract_tb(error.__traceback__)[-1].line
+            message = f"{type(error).__name__}: {message}" + f" (in: {line})" * bool(line)
+        figure = new_figure(density)
+        text = "\n".join(textwrap.wrap(message, 75, max_lines=10))
+        figure.text(0.5, 0.5, text, ha="center", va="center", size=13, parse_math=False)
+        canvas: Any = figure.canvas
+        canvas.draw()
+        return cls(Image.fromarray(np.array(canvas.buffer_rgba())).convert("RGB"), message, error)
+
+    def jpeg(self) -> bytes:
+        """What the browser gets: ten times quicker to encode than PNG, with lines kept sharp."""
+        return self._encode("JPEG", quality=90, subsampling=0)
+
+    def png(self) -> bytes:
+        """What a notebook stores."""
+        return self._encode("PNG")
+
+    def _encode(self, kind: str, **options: Any) -> bytes:
+        file = io.BytesIO()
+        self.picture.save(file, kind, **options)
+        return file.getvalue()
