@@ -1,0 +1,1 @@
+"""The `lecturekit` command, and what it adds to JupyterLab."""

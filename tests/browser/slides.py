@@ -1,0 +1,84 @@
+"""Walk through the slides of `lecturekit present` with the keyboard, and measure each."""
+
+from dataclasses import dataclass
+
+from tests.browser.lab import NOTEBOOK
+
+# What of the slide lies off the screen, is cut off by a box around it, or failed to draw.
+FAULTS = """() => {
+    const faults = new Set();
+    const cells = [...document.querySelectorAll(".jp-Deck .jp-Cell.jp-deck-mod-onscreen")];
+    if (!cells.length) return ["nothing is on the slide"];
+    const excess = Math.ceil(cells.at(-1).getBoundingClientRect().bottom - innerHeight);
+    if (excess > 0) faults.add(`${excess} px too tall`);
+    for (const node of cells.flatMap(cell => [...cell.querySelectorAll("*")])) {
+        if (!node.checkVisibility({visibilityProperty: true})) continue;
+        const text = JSON.stringify(node.textContent.trim().slice(0, 40));
+        if (node.matches("mjx-merror")) faults.add(`bad maths: ${text}`);
+        if (node.matches("img") && !node.naturalWidth) faults.add(`no picture: ${node.alt}`);
+        if (node.closest("mjx-math *, mjx-assistive-mml, .cm-announced")) continue;
+        const wide = Math.ceil(node.getBoundingClientRect().right - innerWidth);
+        if (wide > 0) faults.add(`${wide} px too wide: ${text}`);
+        const style = getComputedStyle(node);
+        const hidden = node.scrollWidth - node.clientWidth;
+        if (style.overflowX !== "visible" && node.clientWidth && hidden > 4)
+            faults.add(`${hidden} px clipped at the side: ${text}`);
+        const below = node.scrollHeight - node.clientHeight;
+        if (style.overflowY !== "visible" && node.clientHeight && below > 8)
+            faults.add(`${below} px clipped at the foot: ${text}`);
+    }
+    for (const cell of cells.filter(cell => cell.matches('[data-lk-tags~="figure"]'))) {
+        if (!cell.querySelector(".lk-live img")) faults.add("the figure is not live");
+        if (cell.querySelector(".cm-editor")?.checkVisibility()) faults.add("figure code shows");
+    }
+    return [...faults];
+}"""
+# A slide must still fit once the class has been shown the answers.
+OPEN_ANSWERS = """() => document.querySelectorAll(".jp-MarkdownCell.jp-deck-mod-onscreen details")
+    .forEach(answer => { answer.open = true; })"""
+TYPESET = """() => [...document.querySelectorAll(".jp-MarkdownCell.jp-deck-mod-onscreen")]
+    .every(cell => cell.querySelector(".jp-MarkdownOutput")?.childElementCount)
+    && [...document.querySelectorAll(".jp-deck-mod-onscreen .jp-OutputArea-output")]
+    .every(output => !output.textContent.startsWith("Loading widget"))"""
+
+
+@dataclass(frozen=True)
+class Slide:
+    number: int
+    first_cell: int
+    title: str
+    faults: list
+
+    def __str__(self):
+        where = f"slide {self.number} (cell {self.first_cell}, {self.title!r})"
+        return f"{where}: {'; '.join(self.faults) or 'fits'}"
+
+
+def open_slides(lab):
+    """Open the page that `lecturekit present` points at, and wait until the lecture has run."""
+    lab.open()
+    lab.page.wait_for_selector("body[data-lk-presented]", state="attached")
+    lab.assert_ran()
+
+
+def active_cell(lab):
+    return lab.page.evaluate(f"{NOTEBOOK}.content.activeCellIndex")
+
+
+def walk(lab):
+    """Press the space bar to the end, yielding each slide while all its steps are on screen."""
+    cells = lab.cells()
+    kinds = [cell["metadata"].get("slideshow", {}).get("slide_type") for cell in cells]
+    steps = [i for i, kind in enumerate(kinds) if kind in ("slide", "subslide", "fragment")]
+    number = 0
+    for step, following in zip(steps, [*steps[1:], None], strict=True):
+        assert active_cell(lab) == step, f"expected cell {step}, not {active_cell(lab)}"
+        if kinds[step] != "fragment":
+            number, first = number + 1, step
+        if following is None or kinds[following] != "fragment":
+            lab.page.wait_for_function(TYPESET)
+            lab.page.evaluate(OPEN_ANSWERS)
+            lab.settle()
+            title = "".join(cells[first]["source"]).partition("\n")[0][:50]
+            yield Slide(number, first, title, lab.page.evaluate(FAULTS))
+        lab.page.keyboard.press("Space")
