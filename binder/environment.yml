@@ -1,0 +1,28 @@
+# The dependencies of pyproject.toml, from conda-forge. binder/environment.yml is a copy.
+name: lecturekit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - anywidget>=0.9
+  - arviz-stats-core>=0.8
+  - charset-normalizer>=3.3
+  - ipywidgets>=8.1
+  - jupyter-server-mathjax>=0.2.6
+  - jupyterlab>=4.4
+  - lazy-loader>=0.4
+  - matplotlib-base>=3.10
+  - nbclient>=0.10
+  - nbconvert-core>=7.16
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2
+  - pillow>=11
+  - psutil>=6
+  - scipy>=1.14
+  - tqdm>=4.66
+  - nbval
+  - pip
+  - pip:
+      - jupyterlab-slideshow>=0.3.4
