@@ -49,6 +49,8 @@ def _decode(file: BinaryIO, size: int | None) -> Image.Image:
             picture = Image.open(file, formats=FORMATS)
             if picture.width * picture.height > MOST_PIXELS:
                 raise ValueError(TOO_LARGE)
+            if picture.info.get("progressive"):  # holds every coefficient, whatever the size
+                require_memory(picture.width * picture.height * 3 / 8, "decoding it")
             if size is not None:
                 picture.draft(None, (size, size))  # a JPEG decodes at down to 1/8 scale
             require_memory(picture.width * picture.height / 2, "decoding it")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 FILES = Path(__file__).parent / "files"
 IMAGES = ("astronaut", "coffee", "chelsea", "camera", "cell", "coins", "brick", "horse")
+ROW_NAMES = {"#", "id", "index", "no.", "row", "rownames", "unnamed: 0"}
 
 
 def faithful() -> pd.DataFrame:
@@ -49,7 +50,7 @@ def points(source: Source, *, most: int = 2000, columns: int = 2) -> pd.DataFram
     most, columns = as_count(most, "most"), as_count(columns, "columns")
     table = _table(source)
     numeric = table.select_dtypes("number").dropna(axis="columns", how="all")
-    if numeric.shape[1] > columns and _counts_rows(numeric.iloc[:, 0]):
+    if not numeric.empty and _starts_with_row_numbers(numeric, columns):
         numeric = numeric.iloc[:, 1:]
     if numeric.shape[1] < columns:
         raise ValueError(
@@ -70,5 +71,12 @@ def _table(source: Source) -> pd.DataFrame:
     return read_table(source)
 
 
-def _counts_rows(column: pd.Series) -> bool:
-    return column.iloc[0] in (0, 1) and bool((np.diff(column) == 1).all())
+def _starts_with_row_numbers(numeric: pd.DataFrame, needed: int) -> bool:
+    """Distinct integers under a name such as 'id', or 1, 2, 3, … in a column that can be spared."""
+    column, is_spare = numeric.iloc[:, 0], numeric.shape[1] > needed
+    if column.dtype.kind != "i" or not column.is_unique:
+        return False
+    # pandas and R leave their index unnamed, beside columns that have names.
+    is_unnamed = column.name == "column 1" and "column 2" not in numeric
+    counts = column.iloc[0] in (0, 1) and bool((np.diff(column) == 1).all())
+    return str(column.name).lower() in ROW_NAMES or is_unnamed or (is_spare and counts)

@@ -1,11 +1,204 @@
 """Read a table as a spreadsheet saves it."""
 
+import csv
+import io
+import math
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+from statistics import mode
+from typing import Any
+
+import charset_normalizer
+import numpy as np
 import pandas as pd
 
+from ..support.inputs import as_choice
+from ..support.memory import require_memory
+from .cells import (
+    AMBIGUOUS,
+    SAMPLE,
+    decimal_mark,
+    is_number,
+    is_word,
+    mostly_numbers,
+    tidy,
+    whole_if_possible,
+    with_numbers,
+)
+from .header import Row, column_names, find_header
 from .sources import Source, opened
 
+MOST_ROWS = 5_000_000
+SEPARATORS = "\t;,|"  # the likeliest first: a comma beside a semicolon is a decimal mark
+# A table has too few letters to rank encodings by, so these are in order of preference.
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+FLOATS_PER_BYTE = 0.75  # the peak is five or six times the size of the file
+NEITHER_MARK = "\x01"
 
-def read_table(path: Source) -> pd.DataFrame:
-    """A CSV file as a DataFrame."""
+
+def read_table(path: Source, *, decimal: str | None = None) -> pd.DataFrame:
+    """A CSV, tab-separated or xlsx file as a DataFrame, without titles, notes or empty rows.
+
+    `decimal` is "." or ",". It is needed only where every number is as ambiguous as 1,234.
+    """
+    if decimal is not None:
+        as_choice(decimal, "decimal", [".", ","])
     with opened(path) as file:
-        return pd.read_csv(file)
+        is_workbook = file.read(4) == b"PK\x03\x04"
+        require_memory(FLOATS_PER_BYTE * file.seek(0, io.SEEK_END), "reading it")
+        file.seek(0)
+        if is_workbook:
+            from .workbooks import first_sheet
+
+            data = first_sheet(file).encode()
+        else:
+            data = _as_utf8(file.read())
+        try:
+            return _parse(data, "," if is_workbook else None, decimal)
+        except (csv.Error, pd.errors.ParserError) as error:
+            cause = str(error).split("C error: ")[-1].strip()
+            raise ValueError(f"{cause}. Look for a stray separator or quotation mark.") from None
+
+
+def _as_utf8(raw: bytes) -> bytes:
+    if raw.count(b"\n") > MOST_ROWS + SAMPLE:
+        raise ValueError(f"it has more than the limit of {MOST_ROWS:,} rows. Save fewer.")
+    matches = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if match is None or "\0" in str(match):
+        raise ValueError("it is not a table that can be read. Save it as xlsx or as CSV UTF-8.")
+    return str(match).encode()
+
+
+def _parse(data: bytes, separator: str | None, decimal: str | None) -> pd.DataFrame:
+    lines = list(islice(_lines(data), 5 * SAMPLE))
+    separator = separator or _separator("".join(lines))
+    header, rows = find_header(_rows(lines, separator))
+    if not rows:
+        raise ValueError("it has no rows of data.")
+    if separator == "," and _is_split_at_decimal_commas(lines, header, rows):
+        return _parse(data, ";", decimal)
+
+    columns = zip_longest(*(row.cells for row in rows), fillvalue="")
+    numbers = (cell for cells in columns if mostly_numbers(cells[:20]) for cell in cells)
+    mark = decimal or decimal_mark(numbers)
+    start = rows[0].start
+    names = column_names(header, max(len(row.cells) for row in [header or rows[0], *rows]))
+    # Titles become empty lines, so that pandas' messages count lines as the file does.
+    body = data.replace("".join(lines[:start]).encode(), b"\n" * start, 1)
+    # Where semicolons separate, 1.234 is ambiguous too: leave it as text until more is known.
+    provisional = mark or (NEITHER_MARK if separator == ";" else ".")
+    table = _read_csv(body, sep=separator, names=names, skiprows=start, decimal=provisional)
+    table.index += start + 1
+    table = with_numbers(_without_notes(_without_empty_rows(table, body, separator)), mark)
+    return _without_margins(table, header).reset_index(drop=True)
+
+
+def _read_csv(body: bytes, **options: Any) -> pd.DataFrame:
+    options |= {"skip_blank_lines": False, "skipinitialspace": True}
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
+            return pd.read_csv(io.BytesIO(body), **options)
+    except pd.errors.DtypeWarning:
+        # Reading in blocks is faster, but left some column part numbers and part text.
+        return pd.read_csv(io.BytesIO(body), low_memory=False, **options)
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+
+
+def _separator(head: str) -> str:
+    """What separates the cells of a typical line. Titles and quoted text have no say."""
+    lines = [line for line in re.sub(r'"[^"]*"|\'', "x", head).splitlines() if line.strip()]
+    shapes = [re.sub(f"[^{SEPARATORS}]", "", line) for line in lines[:SAMPLE]]
+    usual = mode(reversed(shapes or [""]))
+    if not usual:
+        return ";"  # one column, in which a comma can only be part of a cell
+    at = shapes.index(usual)
+    # The line above, often the header, shows which marks are inside cells: it lacks them.
+    has_say = at > 0 and shapes[at - 1] in [mark * usual.count(mark) for mark in set(usual)]
+    sample = [lines[at]] + [lines[at - 1]] * has_say
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    return sniffer.sniff("\n".join(sample), SEPARATORS).delimiter
+
+
+def _rows(lines: list[str], separator: str) -> list[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, start = [], 0
+    for cells in reader:
+        cells = list(map(tidy, cells))
+        if any(cells):
+            is_prose = bool(re.match(r'#|[^"]*, ', lines[start]))
+            rows.append(Row(start, reader.line_num, cells, is_prose))
+        if len(rows) == SAMPLE:
+            break
+        start = reader.line_num
+    if not rows:
+        raise ValueError("it has no rows of data.")
+    return rows
+
+
+def _is_split_at_decimal_commas(lines: list[str], header: Row | None, rows: list[Row]) -> bool:
+    """Whether lines such as 3,6 are one column: one name, some with no comma, or all like 1,234."""
+    if header is not None and len(header.cells) > 1:
+        return False
+    body = [lines[row.start].strip() for row in rows]
+    if any(is_word(line) for line in body) or all(len(row.cells) == 1 for row in rows):
+        return False
+    has_name = any(map(str.strip, lines[: rows[0].start]))
+    return has_name or all(map(AMBIGUOUS.fullmatch, body)) or any("," not in line for line in body)
+
+
+def _without_empty_rows(table: pd.DataFrame, body: bytes, separator: str) -> pd.DataFrame:
+    """Drop the rows with nothing in them. One that says NA is an observation, and stays."""
+    blank = table[table.iloc[:, 0].isna()]
+    blank = blank.index[blank.isna().all(axis="columns")]
+    if blank.empty:
+        return table
+    lines = body.splitlines()
+    if len(lines) != table.index[-1]:  # some cell holds a line break
+        lines = ["".join(row).encode() for row in csv.reader(_lines(body), delimiter=separator)]
+    empty = [line for line in blank if not lines[line - 1].strip(b' "' + separator.encode())]
+    return table.drop(empty).apply(whole_if_possible) if empty else table
+
+
+def _without_notes(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop the lines of text beneath a table, and refuse a row of totals."""
+    end = len(table)
+    while end > 1:
+        label, *others = [str(cell).strip() for cell in table.iloc[end - 1].dropna()] or [""]
+        line = table.index[end - 1]
+        if others and re.fullmatch(r"(grand )?totals?:?|sum:?|mean:?|average:?", label.lower()):
+            raise ValueError(f"line {line}, {label!r}, summarises the others. Delete it.")
+        if others or not is_word(label):
+            break
+        # In a column of words, it may name a row whose values are missing.
+        above = table.iloc[: min(end - 1, SAMPLE)][table.loc[line].first_valid_index()]
+        if not mostly_numbers(map(str, above)) and not re.match(r"#|\w+: ", label):
+            break
+        if table.shape[1] == 1 and (" " not in label or any(map(is_number, label.split()))):
+            break
+        end -= 1
+    return table if end == len(table) else table.iloc[:end].apply(whole_if_possible)
+
+
+def _without_margins(table: pd.DataFrame, header: Row | None) -> pd.DataFrame:
+    """Drop columns with neither name nor values, and refuse values beyond the last name."""
+    named = [] if header is None else header.filled
+    used = np.array([j in named or table[name].notna().any() for j, name in enumerate(table)])
+    if header is not None and used[len(header.cells) :].any():
+        line = table.iloc[:, len(header.cells) :].notna().any(axis="columns").idxmax()
+        raise ValueError(
+            f"line {line} has more cells than the {len(header.cells)} names on line "
+            f"{header.start + 1}. Name every column, and quote cells that hold a separator."
+        )
+    table = table.loc[:, used]
+    if table.shape[1] == 1 and len(table) and table.dtypes.iloc[0].kind not in "if":
+        parts = str(table.iloc[-1, 0]).split()
+        if len(parts) > 1 and all(map(is_number, parts)):
+            raise ValueError("spaces separate its columns. Save it with commas or tabs.")
+    return table if header else table.set_axis(column_names(None, used.sum()), axis="columns")

@@ -1,0 +1,89 @@
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lecturekit as lk
+
+FOLDER = Path(lk.data.__file__).parent
+
+
+def upload(text):
+    file = io.BytesIO(text.encode())
+    file.name = "mine.csv"
+    return file
+
+
+def test_faithful_has_the_published_means():
+    table = lk.data.faithful()
+    assert len(table) == 272
+    assert table.mean().round(3).to_dict() == {"eruptions": 3.488, "waiting": 70.897}
+
+
+def test_penguins_are_the_complete_rows():
+    table = lk.data.penguins()
+    assert table.species.value_counts().to_dict() == {"Adelie": 151, "Gentoo": 123, "Chinstrap": 68}
+    assert table.iloc[:, 1:].mean(skipna=False).round(1).tolist() == [43.9, 17.2, 200.9, 4201.8]
+
+
+@pytest.mark.parametrize("name", lk.data.IMAGES)
+def test_each_bundled_image_loads_at_the_size_asked(name):
+    image = lk.data.image(name, 64, grey=True)
+    assert image.ndim == 2 and max(image.shape) == 64
+    assert 0 <= image.min() < image.max() <= 1
+
+
+def test_the_horse_is_a_silhouette():
+    assert np.unique(lk.data.image("horse")).tolist() == [0, 1]
+
+
+def test_a_misspelt_name_lists_the_images():
+    with pytest.raises(ValueError, match=r"'cofee'.*coffee"):
+        lk.data.image("cofee")
+
+
+def test_every_bundled_file_is_credited():
+    credits = (FOLDER / "CREDITS.md").read_text(encoding="utf-8")
+    assert [path for path in (FOLDER / "files").iterdir() if f"`{path.name}`" not in credits] == []
+
+
+def test_images_need_no_pandas():
+    code = "import sys, lecturekit as lk; lk.data.image('cell'); sys.exit('pandas' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_points_skip_row_numbers_words_and_incomplete_rows():
+    points = lk.data.points(upload("id,n,x,y,z\n1,a,5,6,\n2,b,,7,1\n3,c,8,9,1\n"))
+    assert points.to_dict("list") == {"x": [5, 8], "y": [6, 9]}
+
+
+def test_points_skip_row_numbers_left_by_filtering():
+    assert list(lk.data.points(upload(",x,y\n3,5,6\n7,8,9\n"))) == ["x", "y"]
+
+
+def test_points_keep_a_count_that_is_one_of_only_two_columns():
+    assert list(lk.data.points(upload("day,y\n1,5\n2,7\n3,6\n"))) == ["day", "y"]
+
+
+def test_points_are_subsampled_evenly_and_reproducibly():
+    file = upload("x,y\n" + "".join(f"{i},{-i}\n" for i in range(10_000)))
+    points = lk.data.points(file, most=400)
+    assert points.x.nunique() == 400 and (points.x == -points.y).all()
+    assert abs(points.x.mean() - 5000) < 4 * 10_000 / np.sqrt(12 * 400)
+    assert points.equals(lk.data.points(file, most=400))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("n,x\na,1\nb,2\n", "2 columns of numbers are needed, and it has 1"),
+        (",x\n0,5\n1,7\n", "2 columns of numbers are needed, and it has 1"),
+        ("x,y\n1,\n,2\n", "no row has all"),
+    ],
+)
+def test_points_say_what_is_lacking(text, message):
+    with pytest.raises(ValueError, match=rf"mine\.csv: {message}"):
+        lk.data.points(upload(text))

@@ -1,0 +1,178 @@
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import lecturekit as lk
+
+NAN = np.nan
+CLEAN = "durée,prix $\n3.5,79\n1.25,54\n-2,1200\n"
+EXPECTED = pd.DataFrame({"durée": [3.5, 1.25, -2], "prix $": [79, 54, 1200]})
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def read(content, **options):
+    file = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    file.name = "mine.csv"
+    return lk.read_table(file, **options)
+
+
+def workbook(*sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        GERMAN,
+        *(GERMAN.encode(name) for name in ["utf-8-sig", "utf-16", "utf-32", "cp1252"]),
+        *(CLEAN.replace(",", separator) for separator in ["\t", ";", "|", ", ", " , "]),
+        *(CLEAN.replace("\n", end) for end in ["\r\n", "\r", "\n\n", ",,\n", "\n,\n", "\n  \n"]),
+        *(title + CLEAN for title in ["Trial\n", "Trial,\n,\n", "Trial, May\n", "# a,b\n"]),
+        *(title + GERMAN for title in ["sep=;\n", "Trial, May 2020\n\n", '"Two\nlines";\n']),
+        "Author,Lab\n\n" + CLEAN,
+        CLEAN + "\nSource: our survey\n",
+        CLEAN.replace("é", "e\u0301"),
+        CLEAN.replace("-", "−"),
+        CLEAN.replace("1200", '"1,200"'),
+        GERMAN.replace("1200", "1.200"),
+        GERMAN.replace("1200", "1\u202f200"),
+        GERMAN.replace(";", "\t"),
+        "," + CLEAN.replace("\n", "\n,"),
+        '"durée","prix $"\n"3,5","79"\n"1,25","54"\n"-2","1200"',
+        workbook([["Trial"], [], [None, *EXPECTED], *([None, *row] for row in EXPECTED.values)]),
+        workbook([["Notes"], ["Year", 2020]], [list(EXPECTED), *EXPECTED.values.tolist()]),
+    ],
+    ids=lambda content: repr(content)[:50] if content[:2] != b"PK" else "xlsx",
+)
+def test_a_table_reads_the_same_however_it_was_saved(content):
+    assert_frame_equal(read(content), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("time taken\n28\n-44\n", {"time taken": [28, -44]}),
+        ("Trial\nx\n1.5\nNA\n2\n", {"x": [1.5, NAN, 2]}),
+        ("x\n3,6\n1,8\n", {"x": [3.6, 1.8]}),
+        ("3,6\n2\n1,8\n", {"column 1": [3.6, 2, 1.8]}),
+        ("1.5\n2.5\n", {"column 1": [1.5, 2.5]}),
+        ("1,2\n3,4\n", {"column 1": [1, 3], "column 2": [2, 4]}),
+        ("1,5;2,5\n3,5;4,5\n", {"column 1": [1.5, 3.5], "column 2": [2.5, 4.5]}),
+        ("Trial\n1.5,2\n3.5,4\n", {"column 1": [1.5, 3.5], "column 2": [2, 4]}),
+        ("5.1,a\n4.9,b\n", {"column 1": [5.1, 4.9], "column 2": ["a", "b"]}),
+        ("x,y\n,1\nNA,NA\n?,-\n2,3\n4,5", {"x": [NAN] * 3 + [2, 4], "y": [1, NAN, NAN, 3, 5]}),
+        ('n,x\n"a; ""b"",\nc",1\nit\'s,2\n', {"n": ['a; "b",\nc', "it's"], "x": [1, 2]}),
+        ("n,2019,2020\na,1,2\nb,3,4\n", {"n": ["a", "b"], "2019": [1, 3], "2020": [2, 4]}),
+        (",0,1\n0,5,6\n1,7,8\n", {"column 1": [0, 1], "0": [5, 7], "1": [6, 8]}),
+        ("x,tags\n1,a;b\n2,c;d\n", {"x": [1, 2], "tags": ["a;b", "c;d"]}),
+        ('n,x\n"a\nb",1\n\nc,2\n', {"n": ["a\nb", "c"], "x": [1, 2]}),
+        ("x,y\n-,-\n1,2\n", {"x": [1], "y": [2]}),
+        ("x,x\n1,2\n", {"x": [1], "x.1": [2]}),
+        ("# x,y\n1,2\n", {"x": [1], "y": [2]}),
+        ("a,b\nred,big\nblue,small\n", {"a": ["red", "blue"], "b": ["big", "small"]}),
+        ("n,x\na b,1\nc d,\n", {"n": ["a b", "c d"], "x": [1, NAN]}),
+        ("x,y\n1.234,2.345\n", {"x": [1.234], "y": [2.345]}),
+        ("x;y\n1,234;0,345\n", {"x": [1.234], "y": [0.345]}),
+        ("x;y\n1.234,5;1\n", {"x": [1234.5], "y": [1]}),
+        ("身長,µ ±\n−1,2\n", {"身長": [-1], "µ ±": [2]}),
+        ("x;y\n" + "1;2\n" * 2000 + "1,5;2\n", {"x": [1] * 2000 + [1.5], "y": [2] * 2001}),
+        (workbook([["x"], [1.234], [5.678]]), {"x": [1.234, 5.678]}),
+    ],
+    ids=lambda value: "xlsx" if isinstance(value, bytes) else repr(value)[:30],
+)
+def test_awkward_tables_have_the_right_values(content, columns):
+    assert_frame_equal(read(content), pd.DataFrame(columns))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Trial\n\nx;y\n7;1\n1,234;2\n", r"line 5 has '1,234'.*1\.234 or 1234.*decimal="),
+        ("x;y\n1.234;1\n", r"line 2 has '1.234'.*1\.234 or 1234"),
+        ('x,y\n"1,234",1\n', "line 2 has '1,234'"),
+        ("x;y\n1,5;1\n2.5;2\n", "line 3 has '2.5'.*one mark"),
+        ("x,y\n1,2\n\n3,4o\n5,6\n", "line 4 has '4o' in column 'y'"),
+        ("x,y\ncm,kg\n1,2\n3,4\n", "line 2 has 'cm'"),
+        ("x\n#DIV/0!\n1\n2\n", "line 2 has '#DIV/0!'"),
+        ("x\nabout 3\n1\n2\n", "line 2 has 'about 3'"),
+        ("x,y\n1,2\n3,4\nx,y\n5,6\n7,8\n", "line 4 has 'x'"),
+        ("x,y\n3,6,79\n1,8,54\n", "line 2 has more cells than the 2 names"),
+        ("T\nx,y\n" + "1,2\n" * 300 + "1,2,3\n", "line 303"),
+        ("n,x\na,1\nb,2\nTotal,3\n", "line 4, 'Total'"),
+        ("0,1\n0.1,0.99\n", "line 1.*names or data"),
+        ("about 1.5,2.5\n1,2\n3,4\n", "line 1.*names or data"),
+        ("x y\n1 2\n3 4\n", "spaces separate"),
+        ('x,y\n1,2\n3,"4\n5,6\n', "quotation mark"),
+        ("1,234\n2,345\n", "line 1 has '1,234'"),
+        ("x\n1\n2\n3\nabout 4\n", "line 5 has 'about 4'"),
+        ("x,y\n1,2\n3,4\n\na,b,c\n1,2,3\n", "line 2 has data above"),
+        ("nm,400.5,401.5\na,1,2\nb,3,4\n", "line 1.*names or data"),
+        ("x;y\n" + "1,234;0,5\n" * 300_000 + "oops;1\n", "line 300002 has 'oops'"),
+        ("x,y\n", "no rows"),
+        ("\n \n", "no rows"),
+        ("", "empty"),
+        (bytes(range(256)), "not a table"),
+        (b"PK\x03\x04 and no more", "damaged"),
+        (b"1\n" * 5_001_000, "limit of 5,000,000 rows"),
+    ],
+    ids=lambda value: repr(value[:30]),
+)
+def test_a_doubtful_table_is_refused_with_the_place_and_cause(content, message):
+    with pytest.raises(ValueError, match=rf"^mine\.csv: .*{message}"):
+        read(content)
+
+
+def test_the_decimal_option_settles_an_ambiguous_table():
+    assert read("x;y\n1,234;1\n", decimal=",").x[0] == 1.234
+    assert read("x;y\n1,234;1\n", decimal=".").x[0] == 1234
+
+
+def test_random_tables_survive_every_way_of_saving():
+    rng = np.random.default_rng(0)
+    for _ in range(400):
+        n, d = rng.integers(1, 30), rng.integers(1, 5)
+        values = (rng.normal(size=(n, d)) * 10.0 ** rng.integers(-1, 6, d)).round(2)
+        values[:, 1:][rng.random((n, d - 1)) < 0.1] = NAN
+        table = pd.DataFrame(values, columns=["Größe", "cost, $", "a;b", "l'été"][:d])
+        if rng.random() < 0.5:
+            table.insert(0, "label", rng.choice(["a", "b, c", "d'e", 'f "g"'], n))
+        separator, mark = rng.choice(list(",;\t")), rng.choice(list(".,"))
+        text = rng.choice(["", "Trial\n\n"]) + table.to_csv(
+            sep=separator, decimal=mark, index=False, quoting=int(rng.integers(2)) * (mark == ".")
+        )
+        content = text.encode(rng.choice(["utf-8", "utf-16", "cp1252"]))
+        assert_frame_equal(read(content), table, check_dtype=False, obj=text)
+
+
+def test_paths_and_uploads_agree_and_an_upload_can_be_read_again(tmp_path):
+    path, upload = tmp_path / "a.csv", io.BytesIO(CLEAN.encode())
+    path.write_bytes(upload.getvalue())
+    for source in [path, str(path), upload, upload]:
+        assert_frame_equal(lk.read_table(source), EXPECTED)
+    with pytest.raises(FileNotFoundError, match="absent"):
+        lk.read_table(tmp_path / "absent.csv")
+    with pytest.raises(TypeError, match="path"):
+        lk.read_table(None)
+
+
+def test_files_past_the_size_limit_are_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr("lecturekit.data.sources.MOST_BYTES", 1_000_000)
+    monkeypatch.setattr("lecturekit.data.workbooks.MOST_BYTES", 1_000_000)
+    with pytest.raises(ValueError, match="is 2 MB, and the limit is 1 MB"):
+        read(b"1\n" * 1_000_000)
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("sheet.xml", b" " * 2_000_000)
+    with pytest.raises(ValueError, match="unpacks to 2 MB"):
+        lk.read_table(tmp_path / "a.xlsx")
