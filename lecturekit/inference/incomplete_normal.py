@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from lecturekit.inference import mixture
 from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, Halt, ascend
 from lecturekit.inference.kernels import log_gaussians, sweeping
-from lecturekit.inference.missing_patterns import Batch, batches, condense
+from lecturekit.inference.missing_patterns import Batch, Indices, batches, condense
 from lecturekit.inference.mixture_limits import degenerate
 from lecturekit.support.inputs import Array, as_points, column_name, read_only
 from lecturekit.support.memory import require_memory
@@ -75,7 +75,7 @@ def condition(
 
     Gives X completed by these means, each pattern's covariance, and each row's log p(xₒ).
     """
-    factor = np.linalg.cholesky(params.covariance)
+    factor: Any = np.linalg.cholesky(params.covariance)
     whiten = np.linalg.inv(factor)  # Λ = whitenᵀ whiten
     filled = np.where(np.isnan(X), params.mean, X)
     pull = (filled - params.mean) @ whiten.T @ whiten  # Λₘₒ (xₒ − μₒ), in the missing places
@@ -100,10 +100,10 @@ def m_step(filled: Array, w: Array, groups: list[Batch], doubts: list[Array]) ->
     return MultivariateNormal(mean, covariance)
 
 
-def _conditional_covariances(whiten: Array, columns: Any) -> tuple[Array, Array]:
+def _conditional_covariances(whiten: Array, columns: Indices) -> tuple[Array, Array]:
     """Λₘₘ⁻¹ for each pattern, and the log of the conditional density at its peak."""
     # QR gives Λₘₘ = RᵀR without forming Λ, which would lose twice the digits.
-    R = np.linalg.qr(whiten.T[columns].mT, mode="r")
+    R = np.asarray(np.linalg.qr(whiten.T[columns].mT, mode="r"))
     root = np.linalg.inv(R)
     return root @ root.mT, np.log(abs(R.diagonal(0, 1, 2)) / math.sqrt(2 * math.pi)).sum(axis=1)
 

@@ -51,8 +51,8 @@ def condense(X: Array) -> tuple[Array, Array]:
     for first, last in np.compress(common, list(pairwise(edges)), axis=0):
         block, n = X[order[first:last]], last - first
         mean = block.mean(axis=0)
-        root = np.linalg.qr(np.nan_to_num(block - mean), mode="r")  # rootᵀ root is the scatter
-        rows.append(mean + np.vstack([root, -root]) * np.sqrt(d / n))
+        R = np.asarray(np.linalg.qr(np.nan_to_num(block - mean), mode="r"))  # RᵀR is the scatter
+        rows.append(mean + np.vstack([R, -R]) * np.sqrt(d / n))
         weights.append(np.full(2 * d, n / (2 * d)))
     return np.asfortranarray(np.vstack(rows)), np.concatenate(weights)
 

@@ -35,6 +35,8 @@ PENALTIES: dict[str, Callable[[Array], float]] = {
     "gaussian": lambda w: (w**2).sum() / 2,  # each weight has variance 1 / strength
     "laplace": lambda w: np.abs(w).sum(),  # each weight has scale 1 / strength
 }
+# A classifier's objective below this is lost in the rounding of its margins.
+FAINTEST = 1e-10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +76,9 @@ def fit_linear(
     """
     as_choice(loss, "loss", LOSSES)
     strength = as_number(strength, "strength", least=0)
-    if prior is None or (as_choice(prior, "prior", PENALTIES) and strength == 0):
+    if prior is not None:
+        as_choice(prior, "prior", PENALTIES)
+    if prior is None or strength == 0:  # a flat prior is an infinitely wide Gaussian
         prior, strength = "gaussian", 0.0
     points = as_points(X)
     n, d = points.shape
@@ -87,12 +91,18 @@ def fit_linear(
         _require_independent(centred, X)
     solve = risk_solvers.with_gaussian if prior == "gaussian" else risk_solvers.with_laplace
     w, b = solve(centred, targets, loss, strength)
-    return LinearFit(
+    fit = LinearFit(
         weights=read_only(w + 0.0),
         intercept=float(b - centre @ w),
         risk=float(LOSSES[loss](targets, centred @ w + b).mean()),
         regulariser=float(strength / n * PENALTIES[prior](w)),
     )
+    if loss != "squared" and n * (fit.risk + fit.regulariser) < FAINTEST:
+        raise ValueError(
+            f"The classes in y are separable, and strength={strength:g} is too weak to choose "
+            "among the planes that separate them. Raise it."
+        )
+    return fit
 
 
 def _as_targets(y: ArrayLike, n: int, loss: str) -> Array:
@@ -119,7 +129,7 @@ def _require_independent(centred: Array, table: ArrayLike) -> None:
     if n <= d:
         raise ValueError(f"X has {n} rows, too few for {d} weights and an intercept, {cure}")
     # Rⱼⱼ is the length of what is new in column j.
-    new = abs(np.linalg.qr(centred, mode="r").diagonal())
+    new = abs(np.diagonal(np.linalg.qr(centred, mode="r")))
     redundant = new <= 1e-11 * np.linalg.norm(centred, axis=0)
     if redundant.any():
         raise ValueError(

@@ -5,6 +5,7 @@ classifier, row i of A is yᵢ (xᵢ, 1) in rescaled coordinates θ, so that A �
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.optimize import Bounds, linprog, minimize, nnls
@@ -14,7 +15,7 @@ from lecturekit.support.inputs import Array
 from lecturekit.support.progress import progress
 
 # A loss of the margins: its total, and minus its slope at each margin.
-Loss = Callable[[Array], tuple[float, Array]]
+Loss = Callable[[Array], tuple[Any, Array]]
 
 
 def with_gaussian(X: Array, y: Array, loss: str, strength: float) -> tuple[Array, float]:
@@ -71,7 +72,7 @@ def _lasso(Z: Array, y: Array, rates: Array) -> Array:
     That is a non-negative least-squares problem, whose solution is w⁺ and w⁻ up to a factor.
     """
     size = np.linalg.norm(y) or 1.0
-    R, pull = np.linalg.qr(Z, mode="r"), Z.T @ y
+    R, pull = np.asarray(np.linalg.qr(Z, mode="r")), Z.T @ y
     bounds = np.concatenate([pull - rates, -pull - rates]).clip(-3 * size) / size
     system = np.vstack([np.hstack([R, -R]), bounds])
     parts, _ = nnls(system, np.append(np.zeros(len(R)), 1), maxiter=100 * len(bounds))
@@ -79,7 +80,7 @@ def _lasso(Z: Array, y: Array, rates: Array) -> Array:
     return positive - negative
 
 
-def _logistic(margins: Array) -> tuple[float, Array]:
+def _logistic(margins: Array) -> tuple[Any, Array]:
     return -log_expit(margins).sum(), expit(-margins)
 
 
@@ -87,7 +88,7 @@ def _sparse_logistic(A: Array, rates: Array) -> Array:
     """With θ = θ⁺ − θ⁻ and neither part negative, |θ| is the smooth θ⁺ + θ⁻."""
     d = len(rates)
 
-    def objective(parts: Array) -> tuple[float, Array]:
+    def objective(parts: Array) -> tuple[Any, Array]:
         total, slopes = _logistic(A @ (parts[:d] - parts[d:]))
         pull = slopes @ A
         return total + rates @ (parts[:d] + parts[d:]), np.concatenate([rates - pull, rates + pull])
@@ -98,11 +99,13 @@ def _sparse_logistic(A: Array, rates: Array) -> Array:
 
 def _hinge_programme(A: Array, rates: Array) -> Array:
     """Maximise Σ α over 0 ≤ α ≤ 1 with |Aᵀα| ≤ rates. θ is this dual's multipliers."""
+    # The solver's tolerances are absolute, so keep the rates of a weak prior well above them.
+    unit = np.sqrt(np.clip(rates.max(), 1e-12, 1)) if rates.any() else 1.0
     result = linprog(
         -np.ones(len(A)),
         np.vstack([A.T, -A.T]),
-        np.tile(rates, 2),
-        bounds=(0, 1),
+        np.tile(rates / unit, 2),
+        bounds=(0, 1 / unit),
         options={"presolve": False},
     )
     if not result.success:
@@ -115,7 +118,7 @@ def _svm(A: Array, precisions: Array) -> Array:
     """The method of multipliers: round off the hinge's corner, minimise, and move the corner."""
     theta, alpha, sharpness = np.zeros(A.shape[1]), np.zeros(len(A)), 1.0
 
-    def rounded(margins: Array) -> tuple[float, Array]:
+    def rounded(margins: Array) -> tuple[Any, Array]:
         slopes = (alpha + sharpness * (1 - margins)).clip(0, 1)
         return slopes @ (1 - margins) - (slopes - alpha) @ (slopes - alpha) / 2 / sharpness, slopes
 
@@ -131,7 +134,7 @@ def _svm(A: Array, precisions: Array) -> Array:
 
 
 def _descend(loss: Loss, A: Array, precisions: Array, start: Array) -> Array:
-    def objective(theta: Array) -> tuple[float, Array]:
+    def objective(theta: Array) -> tuple[Any, Array]:
         total, slopes = loss(A @ theta)
         return total + precisions @ theta**2 / 2, precisions * theta - slopes @ A
 
@@ -139,13 +142,13 @@ def _descend(loss: Loss, A: Array, precisions: Array, start: Array) -> Array:
 
 
 def _minimise(
-    objective: Callable[[Array], tuple[float, Array]], start: Array, bounds: Bounds | None = None
+    objective: Callable[[Array], tuple[Any, Array]], start: Array, bounds: Bounds | None = None
 ) -> Array:
-    options = {"ftol": 0, "gtol": 1e-10, "maxcor": 30, "maxls": 60}
+    options = {"ftol": 0, "gtol": 0, "maxcor": 30, "maxls": 60}
     result = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     if result.status == 1:
         raise ValueError(
-            f"No minimum was found in {result.nit:,} steps: X's columns are nearly dependent. "
-            "Raise the strength."
+            f"No minimum was found in {result.nit:,} steps: the prior is too weak to settle "
+            "weights that the data leave open. Raise the strength."
         )
     return result.x
