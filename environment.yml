@@ -15,11 +15,13 @@ dependencies:
   - matplotlib-base>=3.10
   - nbclient>=0.10
   - nbconvert-core>=7.16
+  - nbformat>=5.10
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=2.2
   - pillow>=11
   - psutil>=6
+  - pygments>=2.18
   - scipy>=1.14
   - tqdm>=4.66
   - nbval

@@ -5,7 +5,7 @@ import sys
 from itertools import takewhile
 from pathlib import Path
 
-from .folder import DEFAULT_FOLDER, copy_course, course_files, find_lecture
+from .folder import DEFAULT_FOLDER, copy_course, course_files, find_lecture, lectures
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -68,7 +68,9 @@ def _run(args: argparse.Namespace, lab_options: list[str]) -> None:
     else:
         from .export import export
 
-        print(f"Open {export(args.site, args.folder, solutions=args.solutions)}")
+        if args.folder != DEFAULT_FOLDER and not args.folder.is_dir():
+            raise ValueError(f"there is no folder {args.folder} to take notebooks from")
+        print(f"Open {export(args.site, lectures(args.folder), solutions=args.solutions)}")
 
 
 def main(words: list[str] | None = None) -> None:

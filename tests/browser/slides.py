@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tests.browser.lab import NOTEBOOK
 
+UNSHOWN = ("skip", "notes")
 # What of the slide lies off the screen, is cut off by a box around it, or failed to draw.
 FAULTS = """() => {
     const faults = new Set();
@@ -14,7 +15,8 @@ FAULTS = """() => {
     for (const node of cells.flatMap(cell => [...cell.querySelectorAll("*")])) {
         if (!node.checkVisibility({visibilityProperty: true})) continue;
         const text = JSON.stringify(node.textContent.trim().slice(0, 40));
-        if (node.matches("mjx-merror")) faults.add(`bad maths: ${text}`);
+        if (node.matches('mjx-merror, mjx-mtext[style*="color: red"]'))
+            faults.add(`bad maths: ${text}`);
         if (node.matches("img") && !node.naturalWidth) faults.add(`no picture: ${node.alt}`);
         if (node.closest("mjx-math *, mjx-assistive-mml, .cm-announced")) continue;
         const wide = Math.ceil(node.getBoundingClientRect().right - innerWidth);
@@ -61,8 +63,11 @@ def open_slides(lab):
     lab.assert_ran()
 
 
-def active_cell(lab):
-    return lab.page.evaluate(f"{NOTEBOOK}.content.activeCellIndex")
+def visible_cells(lab):
+    return lab.page.evaluate(
+        f"""{NOTEBOOK}.content.widgets.flatMap(
+            (cell, index) => cell.hasClass("jp-deck-mod-visible") ? [index] : [])"""
+    )
 
 
 def walk(lab):
@@ -72,9 +77,10 @@ def walk(lab):
     steps = [i for i, kind in enumerate(kinds) if kind in ("slide", "subslide", "fragment")]
     number = 0
     for step, following in zip(steps, [*steps[1:], None], strict=True):
-        assert active_cell(lab) == step, f"expected cell {step}, not {active_cell(lab)}"
         if kinds[step] != "fragment":
             number, first = number + 1, step
+        revealed = [i for i in range(first, following or len(cells)) if kinds[i] not in UNSHOWN]
+        assert visible_cells(lab) == revealed, f"{visible_cells(lab)} show, not {revealed}"
         if following is None or kinds[following] != "fragment":
             lab.page.wait_for_function(TYPESET)
             lab.page.evaluate(OPEN_ANSWERS)

@@ -1,6 +1,9 @@
 // A JupyterLab extension that adapts jupyterlab-slideshow to the lectures. It imports nothing, so
 // it needs no build: the last statement is all that JupyterLab asks of a prebuilt extension.
 (() => {
+  const DIRECTIONS = {
+    " ": 1, ArrowRight: 1, ArrowDown: 1, PageDown: 1, ArrowLeft: -1, ArrowUp: -1, PageUp: -1,
+  };
   const stylesheet = new URL("slides.css", document.currentScript.src);
   const config = JSON.parse(document.getElementById("jupyter-config-data").textContent);
   const presenting = () => document.body.dataset.jpDeckMode === "presenting";
@@ -13,28 +16,42 @@
     }
   }
 
+  // Give up some of a figure's picture, if that is what it takes for the slide to fit.
+  function fitPicture(notebook) {
+    const cells = notebook.node.querySelectorAll(".jp-deck-mod-onscreen");
+    const picture = notebook.node.querySelector(".jp-deck-mod-onscreen .lk-live img");
+    if (!picture?.height) return;
+    const excess = cells[cells.length - 1].getBoundingClientRect().bottom + 6 - innerHeight;
+    if (excess < 1) return;
+    const px = Math.min(innerWidth / 1280, innerHeight / 720);
+    picture.style.setProperty("--lk-fit", (picture.width * (1 - excess / picture.height)) / px);
+  }
+
   // The deck moves a cell at a time, so a key press can change nothing. Move a step at a time.
   function step(notebook, direction) {
-    const starts = notebook.widgets.flatMap((cell, index) =>
-      ["slide", "subslide", "fragment"].includes(slideType(cell)) ||
-      (index === 0 && slideType(cell) !== "skip")
-        ? [index]
-        : [],
-    );
-    const current = starts.findLastIndex((index) => index <= notebook.activeCellIndex);
-    notebook.activeCellIndex = starts[current + direction] ?? notebook.activeCellIndex;
-    notebook.activate();
+    const steps = [];
+    notebook.widgets.forEach((cell, index) => {
+      const type = slideType(cell);
+      if (type === "skip" || type === "notes") return;
+      if (type || !steps.length) steps.push({ first: index, show: index });
+      // The deck reveals all the cells that continue a fragment only from the last of them.
+      else if (slideType(notebook.widgets[steps.at(-1).first]) === "fragment") {
+        steps.at(-1).show = index;
+      }
+    });
+    const current = steps.findLastIndex(({ first }) => first <= notebook.activeCellIndex);
+    notebook.activeCellIndex = steps[current + direction]?.show ?? notebook.activeCellIndex;
+    notebook.mode = "command";
+    notebook.activeCell.node.focus({ preventScroll: true });
   }
 
   function onKey(event, notebook) {
-    const direction = {
-      ArrowRight: 1, ArrowDown: 1, PageDown: 1, " ": event.shiftKey ? -1 : 1,
-      ArrowLeft: -1, ArrowUp: -1, PageUp: -1,
-    }[event.key];
+    const direction = DIRECTIONS[event.key] * (event.key === " " && event.shiftKey ? -1 : 1);
     if (!direction || event.ctrlKey || event.altKey || event.metaKey) return;
-    // An editor or a control keeps its keys, except the page keys that a clicker sends.
-    const inUse = event.target.closest(".cm-editor, .jupyter-widgets, .jp-Dialog, input, summary");
-    if (inUse && !event.key.startsWith("Page")) return;
+    // Text and sliders keep the keys that they use. The page keys, which clickers send, always turn.
+    const typing = event.target.closest("[contenteditable], input, textarea, select, .jp-Dialog");
+    const sliding = event.target.closest(".noUi-handle") && event.key !== " ";
+    if ((typing || sliding) && !event.key.startsWith("Page")) return;
     event.preventDefault();
     event.stopImmediatePropagation();
     step(notebook, direction);
@@ -60,7 +77,15 @@
       const content = app.shell.currentWidget?.content;
       return presenting() && content?.hasClass("jp-Notebook") ? content : null;
     };
-    const update = () => slides() && exposeTags(slides());
+    const layout = new ResizeObserver(() => {
+      requestAnimationFrame(() => slides() && fitPicture(slides()));
+    });
+    const update = () => {
+      layout.disconnect();
+      if (!slides()) return;
+      exposeTags(slides());
+      for (const cell of slides().widgets) layout.observe(cell.node);
+    };
     new MutationObserver(update).observe(document.body, { attributeFilter: ["data-jp-deck-mode"] });
     app.shell.currentChanged?.connect((_, { newValue }) => newValue?.context?.ready.then(update));
     window.addEventListener("keydown", (event) => slides() && onKey(event, slides()), true);

@@ -1,0 +1,82 @@
+"""The course as a static site that needs no network."""
+
+import os
+import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from html import escape
+from pathlib import Path
+from string import Template
+from urllib.parse import quote
+
+from jupyter_server_mathjax.app import STATIC_ASSETS_PATH as MATHJAX
+from pygments.formatters import HtmlFormatter
+
+from .handout import handout
+from .owned import require_writable, write_files
+
+TEMPLATES = Path(__file__).parent / "site"
+COURSE_TITLE = "Probabilistic inference for image analysis"
+UNUSED_MATHJAX = ("localization/", "jax/output/SVG/", "extensions/a11y/")
+
+
+def export(site: Path, notebooks: list[Path], *, solutions: bool = False) -> Path:
+    """Run the notebooks, write a page for each into `site`, and return the index page."""
+    files = _assets()
+    names = [f"{path.stem}.html" for path in notebooks]
+    require_writable(site, ["index.html", *names, *files])
+
+    bodies = {}
+    # The threads only wait, each for its own kernel.
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        results = pool.map(lambda path: handout(path, solutions), notebooks)
+        for path, name, body in zip(notebooks, names, results, strict=True):
+            print(f"{name} from {path}", flush=True)
+            bodies[name] = _link_to_pages(body, notebooks)
+
+    titles = {name: _title(body) or escape(name) for name, body in bodies.items()}
+    for name, body in bodies.items():
+        files[name] = _page(titles[name], _navigation(name, titles), body)
+    files["index.html"] = _page(COURSE_TITLE, "", _contents(titles, bodies))
+    write_files(site, files)
+    return site / "index.html"
+
+
+def _assets() -> dict[str, bytes]:
+    colours = HtmlFormatter(style="friendly").get_token_style_defs(".highlight")
+    files = {"style.css": (TEMPLATES / "style.css").read_bytes() + "\n".join(colours).encode()}
+    for path in MATHJAX.rglob("*"):
+        name = path.relative_to(MATHJAX).as_posix()
+        if path.is_file() and not name.startswith(UNUSED_MATHJAX):
+            files[f"mathjax/{name}"] = path.read_bytes()
+    return files
+
+
+def _link_to_pages(body: str, notebooks: list[Path]) -> str:
+    for stem in (quote(path.stem) for path in notebooks):
+        body = re.sub(rf'href="(\./)?{re.escape(stem)}\.ipynb', f'href="{stem}.html', body)
+    return body
+
+
+def _title(body: str) -> str:
+    heading = re.search(r"<h1[^>]*>(.*?)</h1>", body, re.DOTALL)
+    return re.sub(r"<[^>]*>|¶", "", heading[1]) if heading else ""
+
+
+def _navigation(name: str, titles: Mapping[str, str]) -> str:
+    following = list(titles)[list(titles).index(name) + 1 :][:1]
+    links = [f'<a href="{quote(page)}">Next: {titles[page]}</a>' for page in following]
+    return f'<nav><a href="index.html">Contents</a>{"".join(links)}</nav>'
+
+
+def _contents(titles: Mapping[str, str], bodies: Mapping[str, str]) -> str:
+    cards = []
+    for name, title in titles.items():
+        picture = re.search(r"<figure>(<img [^>]*>)", bodies[name])
+        cards.append(f'<li><a href="{quote(name)}">{title}{picture[1] if picture else ""}</a></li>')
+    return f'<h1>{COURSE_TITLE}</h1><ul class="contents">{"".join(cards)}</ul>'
+
+
+def _page(title: str, navigation: str, body: str) -> bytes:
+    template = Template((TEMPLATES / "page.html").read_text(encoding="utf-8"))
+    return template.substitute(title=title, navigation=navigation, body=body).encode()
