@@ -78,12 +78,11 @@ def condition(
     factor: Any = np.linalg.cholesky(params.covariance)
     whiten = np.linalg.inv(factor)  # Λ = whitenᵀ whiten
     filled = np.where(np.isnan(X), params.mean, X)
-    pull = (filled - params.mean) @ whiten.T @ whiten  # Λₘₒ (xₒ − μₒ), in the missing places
     doubts, log_peaks = [], np.zeros(len(X))
     for rows, pattern, columns in groups:
-        doubt, log_peak = _conditional_covariances(whiten, columns)  # once for each pattern
-        holes = rows[:, None], columns[pattern]
-        filled[holes] -= np.einsum("rij,rj->ri", doubt[pattern], pull[holes])
+        slopes, doubt, log_peak = _regressions(whiten, columns)  # once for each pattern
+        offsets = filled[rows] - params.mean  # xₒ − μₒ, and 0 in the missing places
+        filled[rows[:, None], columns[pattern]] += np.einsum("rmd,rd->rm", slopes[pattern], offsets)
         log_peaks[rows] = log_peak[pattern]
         doubts.append(doubt)
     log_joint = log_gaussians(filled, params.mean[None], factor[None])[:, 0]
@@ -100,12 +99,13 @@ def m_step(filled: Array, w: Array, groups: list[Batch], doubts: list[Array]) ->
     return MultivariateNormal(mean, covariance)
 
 
-def _conditional_covariances(whiten: Array, columns: Indices) -> tuple[Array, Array]:
-    """Λₘₘ⁻¹ for each pattern, and the log of the conditional density at its peak."""
+def _regressions(whiten: Array, columns: Indices) -> tuple[Array, Array, Array]:
+    """For each pattern: −Λₘₘ⁻¹ Λₘ, then Λₘₘ⁻¹, then the conditional log-density at its peak."""
     # QR gives Λₘₘ = RᵀR without forming Λ, which would lose twice the digits.
-    R = np.asarray(np.linalg.qr(whiten.T[columns].mT, mode="r"))
+    Q, R = np.linalg.qr(whiten.T[columns].mT)
     root = np.linalg.inv(R)
-    return root @ root.mT, np.log(abs(R.diagonal(0, 1, 2)) / math.sqrt(2 * math.pi)).sum(axis=1)
+    log_peak = np.log(abs(R.diagonal(0, 1, 2)) / math.sqrt(2 * math.pi)).sum(axis=1)
+    return -root @ (Q.mT @ whiten), root @ root.mT, log_peak
 
 
 def _steps(points: Array, table: Any) -> Iterator[tuple[MultivariateNormal, float]]:

@@ -25,7 +25,8 @@ def batches(X: Array) -> list[Batch]:
     order, edges = _sort(X)
     patterns, sizes = np.isnan(X[order[edges[:-1]]]), np.diff(edges)
     lacking = patterns.sum(axis=1)
-    floats = sizes @ lacking**2 + 3 * X.shape[1] * lacking.sum() + 5 * X.size
+    largest = np.bincount(lacking, (sizes + 4) * lacking).max() * X.shape[1]
+    floats = largest + 2 * lacking @ lacking + 5 * X.size
     require_memory(floats, f"A table with {len(patterns):,} patterns of missing values")
     result = []
     for m in np.unique(lacking[lacking > 0]):

@@ -69,6 +69,14 @@ def test_nearly_equal_columns_still_converge(seed):
     assert lk.fit_incomplete_normal(X).status == "converged"
 
 
+def test_rounding_near_a_collapse_is_not_taken_for_a_fall():
+    # With so few complete rows, a plane often passes through them all.
+    tables = [table_with_holes(14, 3, 0.4, seed) for seed in range(20)]
+    statuses = {lk.fit_incomplete_normal(X, max_iter=1000).status for X in tables}
+    assert "collapsed" in statuses
+    assert "decreased" not in statuses
+
+
 def test_a_duplicated_column_collapses_and_is_named():
     table = pd.DataFrame(table_with_holes(80, 2, 0), columns=["a", "b"]).eval("c = 2 * a")
     fit = lk.fit_incomplete_normal(table.mask(np.isnan(table_with_holes(80, 3, 0.2))))
