@@ -59,8 +59,8 @@ def _link_to_pages(body: str, notebooks: list[Path]) -> str:
 
 
 def _title(body: str) -> str:
-    heading = re.search(r"<h1[^>]*>(.*?)</h1>", body, re.DOTALL)
-    return re.sub(r"<[^>]*>|¶", "", heading[1]) if heading else ""
+    heading = re.search(r'<h1[^>]*>(.*?)(<a class="anchor-link"|</h1>)', body, re.DOTALL)
+    return re.sub(r"<[^>]*>", "", heading[1]) if heading else ""
 
 
 def _navigation(name: str, titles: Mapping[str, str]) -> str:

@@ -1,0 +1,53 @@
+import pytest
+
+from lecturekit.course.folder import COURSE
+from tests.browser.lab import Lab
+from tests.browser.slides import open_slides, visible_cells, walk
+from tests.course.sample import code, text, write_lecture
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in COURSE.glob("*.ipynb")))
+def test_every_slide_fits_the_screen_with_no_network(browser, tmp_path, name):
+    with Lab(browser, tmp_path, f"present {name}") as lab:
+        open_slides(lab)
+        slides = list(walk(lab))
+    assert slides
+    assert [str(slide) for slide in slides if slide.faults] == []
+    assert lab.blocked == []
+
+
+@pytest.fixture(scope="module")
+def deck(browser, tmp_path_factory):
+    """An instructor's own lecture: three sound slides, then three faulty ones."""
+    folder = tmp_path_factory.mktemp("own")
+    faulty = [text("line\n\n" * 30), text(f"$${'x+' * 90}1$$"), text(r"$\nonsense$")]
+    write_lecture(folder / "42_own.ipynb", *faulty, code("1", slide_type="skip"))
+    with Lab(browser, folder, "present 42") as lab:
+        yield lab
+
+
+def test_the_walk_notices_what_does_not_fit(deck):
+    open_slides(deck)
+    *sound, tall, wide, misspelt = (" ".join(slide.faults) for slide in walk(deck))
+    assert sound == ["", "", ""]
+    assert "too tall" in tall
+    assert "too wide" in wide
+    assert "bad maths" in misspelt
+
+
+def test_controls_work_on_a_slide_and_the_keys_still_turn_it(deck):
+    open_slides(deck)
+    page = deck.page
+    for _ in range(3):
+        page.keyboard.press("PageDown")
+    figure = page.locator(".jp-deck-mod-visible .lk-live")
+    figure.get_by_role("button", name="Steep").click()
+    figure.get_by_text("costs $4 or $8").wait_for()
+
+    figure.locator(".noUi-handle").press("ArrowRight")
+    figure.get_by_text("costs $5 or $10").wait_for()
+    assert visible_cells(deck) == [6, 7]
+    page.keyboard.press("PageUp")
+    assert visible_cells(deck) == [2, 3, 4, 5]
+    page.keyboard.press("ArrowLeft")
+    assert visible_cells(deck) == [2]

@@ -1,0 +1,78 @@
+"""The wheel, the pins and the conda files all describe the same course."""
+
+import os
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+CONDA_NAMES = {
+    "arviz-stats-core": "arviz-stats",
+    "matplotlib-base": "matplotlib",
+    "nbconvert-core": "nbconvert",
+}
+
+
+def test_binder_and_conda_install_the_packages_dependencies():
+    text = (ROOT / "environment.yml").read_text()
+    assert text == (ROOT / "binder/environment.yml").read_text()
+    python, *conda, pip = yaml.safe_load(text)["dependencies"]
+    assert python == "python=3.12"  # repo2docker reads only an exact version
+    listed = {
+        f"{CONDA_NAMES.get(item.name, item.name)}{item.specifier}"
+        for item in map(Requirement, conda + pip["pip"])
+    }
+    assert listed - {"nbval", "pip"} == set(PROJECT["dependencies"])
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("platform", ["linux", "darwin", "win32"])
+def test_each_dependency_has_one_pin_that_satisfies_it(python, platform):
+    machine = {
+        "python_version": python,
+        "python_full_version": f"{python}.0",
+        "sys_platform": platform,
+        "os_name": "nt" if platform == "win32" else "posix",
+    }
+    pins = map(Requirement, (ROOT / "requirements.txt").read_text().splitlines())
+    pins = [pin for pin in pins if pin.marker is None or pin.marker.evaluate(machine)]
+    for need in map(
+        Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["test"]
+    ):
+        found = [
+            s.version for p in pins if p.name == canonicalize_name(need.name) for s in p.specifier
+        ]
+        assert len(found) == 1 and found[0] in need.specifier, f"{need}: run `python3 run.py pin`"
+
+
+def test_a_wheel_carries_the_notebooks_and_the_jupyter_files(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    unpacked = tmp_path / "unpacked"
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(unpacked)
+        names = [name.partition(".data/data/")[2] or name for name in wheel.namelist()]
+    assert {
+        "etc/jupyter/jupyter_server_config.d/lecturekit.json",
+        "share/jupyter/lab/settings/overrides.d/lecturekit.json",
+        "share/jupyter/labextensions/lecturekit/static/slides.js",
+        "lecturekit/course/site/page.html",
+    } <= set(names)
+
+    script = "from lecturekit.course import cli, folder; print(folder.COURSE); cli.main(['copy'])"
+    env = os.environ | {"PYTHONPATH": str(unpacked)}
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env)
+    assert printed.decode().startswith(str(unpacked))
+
+    def notebooks(folder):
+        return {path.name: path.read_bytes() for path in folder.glob("*.ipynb")}
+
+    assert notebooks(tmp_path / "my-lectures") == notebooks(ROOT / "notebooks") != {}
