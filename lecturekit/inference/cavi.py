@@ -1,0 +1,87 @@
+"""Coordinate ascent on the ELBO, for a user's own factors."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, Halt, ascend, fell
+from lecturekit.support.summary import brief
+
+Factors: TypeAlias = dict[str, Any]
+Update: TypeAlias = Callable[[Factors], Any]
+
+
+def cavi(
+    updates: Mapping[str, Update],
+    elbo: Callable[[Factors], float],
+    start: Mapping[str, Any],
+    *,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+) -> Fit[Factors]:
+    """Update each factor in turn, in the order of `updates`, until the ELBO stops rising.
+
+    q is a dict by factor name, as `start` is. `updates[name](q)` returns that factor's new value,
+    and `elbo(q)` a number. A step is one pass over the factors. The ELBO is checked after every
+    single update: if it falls, the status is "decreased" and the message names the factor.
+    """
+    _check_arguments(updates, elbo, start)
+
+    # The user's functions see only copies, so nothing they change in place reaches the history.
+    def guarded(name: str) -> Update:
+        def update(q: Factors) -> Any:
+            if (factor := updates[name](deepcopy(q))) is None:
+                raise TypeError(f"updates[{name!r}] returned None. Return the new factor.")
+            return deepcopy(factor)
+
+        return update
+
+    def score(q: Factors) -> float:
+        value = np.asarray(elbo(deepcopy(q)))
+        if value.size != 1 or value.dtype.kind not in "iuf":
+            raise TypeError(f"elbo must return one number, not {brief(value)}.")
+        return float(value.item())
+
+    steps = coordinate_ascent({name: guarded(name) for name in updates}, score, deepcopy({**start}))
+    return ascend(steps, max_iter=max_iter, tol=tol)
+
+
+def coordinate_ascent(
+    updates: Mapping[str, Update], elbo: Callable[[Factors], float], q: Factors
+) -> Iterator[tuple[Factors, float]]:
+    """Yield q with its ELBO: the start, then after each pass over the factors."""
+    bound = elbo(q)
+    while True:
+        yield q, bound
+        for name, update in updates.items():
+            q = q | {name: update(q)}  # each update sees the newest of the other factors
+            before, bound = bound, elbo(q)
+            require_ascent(name, q, before, bound)
+
+
+def require_ascent(name: str, q: Factors, before: float, after: float) -> None:
+    """A right update cannot lower the ELBO, so stop at one that does."""
+    if math.isnan(after):
+        raise ValueError(f"The ELBO is NaN after the update of {name!r}, at {brief(q)}.")
+    if fell(before, after):
+        raise Halt(
+            "decreased",
+            f"the update of {name!r} lowered the ELBO by {before - after:.4g}, "
+            "so that update or the ELBO is wrong.",
+        )
+
+
+def _check_arguments(updates: Any, elbo: Any, start: Any) -> None:
+    for label, value in [("updates", updates), ("start", start)]:
+        if not isinstance(value, Mapping):
+            raise TypeError(f"{label} must be a dict by factor name, not {brief(value):.60}.")
+    if not updates:
+        raise ValueError("updates is empty; it needs one function for each factor.")
+    for label, f in [("elbo", elbo), *((f"updates[{name!r}]", f) for name, f in updates.items())]:
+        if not callable(f):
+            raise TypeError(f"{label} must be a function of q, not {brief(f):.60}.")
+    if missing := [name for name in updates if name not in start]:
+        raise ValueError(f"start has no value for the factor {missing[0]!r}; it has {[*start]}.")

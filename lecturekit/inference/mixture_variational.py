@@ -1,0 +1,200 @@
+"""Mean-field inference for the Bayesian Gaussian mixture: q(z) q(π) Πₖ q(μₖ, Σₖ)."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import digamma, gammaln
+
+from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, ascend
+from lecturekit.inference.kernels import log_gaussians, normalise, sweeping
+from lecturekit.inference.mixture import GaussianMixture, e_step
+from lecturekit.inference.mixture_prior import MixturePosterior, MixturePrior, as_prior
+from lecturekit.inference.mixture_starts import Init, start_mixture
+from lecturekit.support.inputs import Array, Seed, as_count, as_points
+from lecturekit.support.memory import require_memory
+from lecturekit.support.progress import progress
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VariationalMixture(MixturePosterior):
+    """q(π) = Dirichlet(α) and q(μₖ, Σₖ) = normal-inverse-Wishart(mₖ, κₖ, νₖ, Ψₖ)."""
+
+    def __post_init__(self) -> None:
+        for array in vars(self).values():
+            array.setflags(write=False)
+
+    @property
+    def weights(self) -> Array:
+        """E[π], shape (k,)."""
+        return self.concentration / self.concentration.sum()
+
+    @property
+    def means(self) -> Array:
+        """E[μ], shape (k, d)."""
+        return self.mean
+
+    @property
+    def covariances(self) -> Array:
+        """E[Σ⁻¹]⁻¹ = Ψ / ν, shape (k, d, d). Unlike E[Σ], it exists for an empty component too."""
+        return self.scale / self.dof[:, None, None]
+
+    @property
+    def mixture(self) -> GaussianMixture:
+        """These weights, means and covariances as one mixture, to draw or to set beside EM's."""
+        return GaussianMixture.unchecked(self.weights, self.means, self.covariances)
+
+    def responsibilities(self, X: ArrayLike) -> Array:
+        """q(zᵢ = k), shape (n, k)."""
+        with sweeping():
+            return update_assignments(self._as_points(X), self, expectations(self))[0]
+
+    def log_density(self, X: ArrayLike) -> Array:
+        """The log predictive density, shape (n,): a mixture of Student-t distributions."""
+        points, d = self._as_points(X), self.mean.shape[1]
+        # A t density is a function of the same distance as the exponent of a Gaussian.
+        factors = self.mixture.factors * np.sqrt(self.dof * (1 + 1 / self.strength))[:, None, None]
+        half_log_det = np.log(factors.diagonal(0, 1, 2)).sum(axis=1)
+        power = (self.dof + 1) / 2
+        peaks = gammaln(power) - gammaln(power - d / 2) - d / 2 * math.log(math.pi) - half_log_det
+        with sweeping():
+            flatten = half_log_det + d / 2 * math.log(2 * math.pi)
+            squared_distances = -2 * log_gaussians(points, self.mean, factors, plus=flatten)
+            return normalise(np.log(self.weights) + peaks - power * np.log1p(squared_distances))[1]
+
+    def weight_marginals(self) -> Any:
+        """q(πₖ) for every k: a frozen SciPy Beta distribution of shape (k,)."""
+        from scipy.stats import beta
+
+        if len(self.dof) == 1:
+            raise ValueError("With k=1 the weight is exactly 1, so it has no Beta distribution.")
+        return beta(self.concentration, self.concentration.sum() - self.concentration)
+
+    def mean_marginals(self) -> Any:
+        """q(μₖⱼ) for every k and j: a frozen SciPy Student-t distribution of shape (k, d)."""
+        from scipy.stats import t
+
+        dof = (self.dof - self.mean.shape[1] + 1)[:, None]
+        return t(
+            dof, self.mean, np.sqrt(self.scale.diagonal(0, 1, 2) / dof / self.strength[:, None])
+        )
+
+    def _as_points(self, X: ArrayLike) -> Array:
+        k, d = self.mean.shape
+        points = as_points(X, width=d)
+        require_memory(4 * k * len(points), f"Scoring {len(points):,} points")
+        return points
+
+    def __repr__(self) -> str:
+        return repr(self.mixture)
+
+
+@sweeping()
+def fit_variational_mixture(
+    X: ArrayLike,
+    k: int,
+    *,
+    prior: MixturePrior | None = None,
+    init: Init = "kmeans",
+    restarts: int = 1,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+    rng: Seed = None,
+) -> Fit[VariationalMixture]:
+    """Approximate the posterior of k Gaussians, given the rows of X.
+
+    The objective is the ELBO with every constant: a lower bound on log p(X).
+    prior: `MixturePrior.weak(X, k)`, unless given. A concentration well below 1 empties the
+        components that the data do not need.
+    init, restarts, tol: as for `fit_mixture`. The run with the highest ELBO is returned.
+    """
+    points, k = as_points(X), as_count(k, "k")
+    n, d = points.shape
+    require_memory(n * (3 * min(k, n) + 5 * d), f"A posterior for k={k} and {n:,} points")
+    prior = MixturePrior.weak(points, k) if prior is None else as_prior(prior, d)
+    rng = np.random.default_rng(rng)
+
+    def run(_: int) -> Fit[VariationalMixture]:
+        start = start_mixture(points, k, init, None, rng)
+        return ascend(variational_steps(points, start, prior), max_iter=max_iter, tol=tol)
+
+    runs = map(run, progress(as_count(restarts, "restarts"), "starts"))
+    try:
+        best = max(runs, key=lambda fit: fit.objective[-1])
+    except np.linalg.LinAlgError:
+        raise ValueError(
+            "prior has a scale that is lost in rounding beside the spread of X, which leaves a "
+            "component flat. Give it a larger scale, or use MixturePrior.weak(X, k)."
+        ) from None
+    if best.status == "decreased":
+        advice = "Only rounding can do that. Standardise X, or give the prior a larger scale."
+        return replace(best, message=f"{best.message} {advice}")
+    return best
+
+
+def variational_steps(
+    X: Array, start: GaussianMixture, prior: MixturePrior
+) -> Iterator[tuple[VariationalMixture, float]]:
+    """Yield each q(π, μ, Σ), with the ELBO that it reaches once q(z) is updated to match."""
+    r = e_step(X, start)[0]
+    log_z_prior = prior.log_normaliser(len(start.weights))
+    while True:
+        q = VariationalMixture(**vars(prior.update(X, r)))  # conjugacy, with rᵢₖ as counts
+        expected = expectations(q)
+        r, log_sums = update_assignments(X, q, expected)
+        yield q, float(np.add.reduce(log_sums)) - kl_from_prior(q, expected, prior, log_z_prior)
+
+
+class Expectations(NamedTuple):
+    """What both q(z) and the ELBO need from q(π, μ, Σ)."""
+
+    covariances: Array  # E[Σₖ⁻¹]⁻¹ = Ψₖ / νₖ
+    half_dofs: Array  # (νₖ − j) / 2 for j = 0, …, d − 1
+    logs: Array  # E[log πₖ] + ½ E[log det Σₖ⁻¹] + ½ log det(Ψₖ / 2)
+
+
+def expectations(q: VariationalMixture) -> Expectations:
+    """The expectation of a logarithm, under a Dirichlet or an inverse-Wishart, is in digammas."""
+    half_dofs = 0.5 * (q.dof - np.arange(q.mean.shape[1])[:, None])
+    log_weights = digamma(q.concentration) - digamma(np.add.reduce(q.concentration))
+    return Expectations(
+        q.covariances, half_dofs, log_weights + 0.5 * np.add.reduce(digamma(half_dofs))
+    )
+
+
+def update_assignments(
+    X: Array, q: VariationalMixture, expected: Expectations
+) -> tuple[Array, Array]:
+    """rᵢₖ ∝ exp(E[log πₖ] + E[log N(xᵢ | μₖ, Σₖ)]), and the logarithm of each row's sum."""
+    # That exponent is log N(xᵢ | mₖ, Ψₖ / νₖ), plus terms without xᵢ for the doubt in π, μ and Σ.
+    doubt = expected.logs - X.shape[1] / 2 * (np.log(0.5 * q.dof) + np.reciprocal(q.strength))
+    factors = np.asarray(np.linalg.cholesky(expected.covariances), float)
+    return normalise(log_gaussians(X, q.mean, factors, plus=doubt))
+
+
+def kl_from_prior(
+    q: VariationalMixture, expected: Expectations, prior: MixturePrior, log_z_prior: float
+) -> float:
+    """KL(q(π, μ, Σ) ‖ p(π, μ, Σ)). The two share a form, so most of their terms cancel."""
+    (k, d), shift = q.mean.shape, q.mean - prior.mean
+    counts = q.concentration - prior.concentration
+    precisions = np.linalg.inv(expected.covariances)
+    each = (
+        counts * expected.logs
+        - gammaln(q.concentration)
+        - np.add.reduce(gammaln(expected.half_dofs))
+        + prior.dof / 2 * np.linalg.slogdet(q.scale)[1]
+        + d / 2 * (np.log(q.strength) + prior.strength / q.strength - q.dof)
+    )
+    spread = prior.scale + prior.strength * shift[..., None] * shift[:, None]
+    constant = 1 + math.log(2 * math.pi) + prior.dof * math.log(2) + (d - 1) / 2 * math.log(math.pi)
+    return (
+        sum(each.tolist())
+        + math.lgamma(sum(q.concentration.tolist()))
+        + float(np.vdot(precisions, spread)) / 2
+        - k * d / 2 * constant
+        + log_z_prior
+    )

@@ -1,0 +1,68 @@
+"""One Gaussian, as an approximation q or as a target."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lecturekit.inference.mixture import GaussianMixture
+from lecturekit.support.inputs import Array, as_array, as_covariances, read_only
+from lecturekit.support.summary import brief
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Gaussian:
+    """A mean (d,) and a covariance (d, d). A number is that variance along every axis."""
+
+    mean: Array
+    covariance: Array
+
+    def __init__(self, mean: ArrayLike, covariance: ArrayLike) -> None:
+        centre, spread = np.atleast_1d(as_array(mean, "mean")), as_array(covariance, "covariance")
+        if centre.ndim != 1 or centre.size == 0:
+            raise ValueError(f"mean must have shape (d,), not {centre.shape}.")
+        d = len(centre)
+        matrix = as_covariances(spread if spread.ndim else spread * np.eye(d), "covariance", (d, d))
+        vars(self).update(mean=read_only(centre), covariance=read_only(matrix))
+
+    @classmethod
+    def unchecked(cls, mean: Array, covariance: Array) -> Self:
+        """From arrays that an algorithm has just made: checking them costs more than a step."""
+        gaussian = object.__new__(cls)
+        vars(gaussian).update(mean=read_only(mean), covariance=read_only(covariance))
+        return gaussian
+
+    @cached_property
+    def factor(self) -> Array:
+        """The Cholesky factor C, with Σ = C Cᵀ."""
+        return self.mixture.factors[0]
+
+    @property
+    def sds(self) -> Array:
+        """The standard deviation along each axis, shape (d,)."""
+        return np.sqrt(self.covariance.diagonal())
+
+    @cached_property
+    def mixture(self) -> GaussianMixture:
+        """The same distribution as a mixture of one, to draw or to sample."""
+        return GaussianMixture.unchecked(np.ones(1), self.mean[None], self.covariance[None])
+
+    def log_density(self, X: ArrayLike) -> Array:
+        """log N(xᵢ | μ, Σ) for each row, shape (n,)."""
+        return self.mixture.log_density(X)
+
+    def __repr__(self) -> str:
+        if len(self.mean) == 1:
+            return f"Gaussian with mean {brief(self.mean[0])} and sd {brief(self.sds[0])}"
+        return f"Gaussian with mean {brief(self.mean)} and covariance {brief(self.covariance)}"
+
+
+def as_gaussian(value: Any, name: str, *, width: int | None = None) -> Gaussian:
+    """Check that a user's argument is a Gaussian, in `width` dimensions if that is given."""
+    if not isinstance(value, Gaussian):
+        raise TypeError(f"{name} must be a Gaussian(mean, covariance), not {brief(value):.60}.")
+    if width not in (None, len(value.mean)):
+        raise ValueError(f"{name} has width {len(value.mean)}, where width {width} is needed.")
+    return value
