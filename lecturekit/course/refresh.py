@@ -38,9 +38,6 @@ def _tidy_metadata(notebook: NotebookNode) -> None:
     for cell in notebook.cells:
         for key in TRANSIENT_CELL_METADATA:
             cell.metadata.pop(key, None)
-        # jupyterlab-slideshow never shows a "-" cell. It spells "continue the slide" as "".
-        if cell.metadata.get("slideshow", {}).get("slide_type") == "-":
-            cell.metadata.slideshow.slide_type = ""
 
 
 def main(names: list[str]) -> None:

@@ -23,7 +23,7 @@ def text(source, slide_type="slide"):
     return new_markdown_cell(source, metadata={"slideshow": {"slide_type": slide_type}})
 
 
-def code(source, *tags, slide_type=""):
+def code(source, *tags, slide_type="-"):
     metadata = {"slideshow": {"slide_type": slide_type}, "tags": list(tags)}
     return new_code_cell(source, metadata=metadata)
 
@@ -42,7 +42,7 @@ def write_lecture(path, *more_cells):
         text(
             r"$$\begin{aligned} y &= a x \\ &= \boldsymbol\beta^\top x \end{aligned}$$", "fragment"
         ),
-        text("Why?", ""),
+        text("Why?", "-"),
         text("<details><summary>Answer</summary>\n\nBecause $x = 0$.\n\n</details>", ""),
         text("## Move it"),
         code(FIGURE, "figure"),

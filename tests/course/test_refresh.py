@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lecturekit.course.refresh import main, refresh
-from tests.course.sample import code, text, write_lecture, write_notebook
+from tests.course.sample import code, write_lecture, write_notebook
 
 
 def test_stores_figures_as_pictures_and_a_second_run_changes_nothing(tmp_path):
@@ -11,7 +11,7 @@ def test_stores_figures_as_pictures_and_a_second_run_changes_nothing(tmp_path):
     chatter = code("import time\nfor _ in 'ab':\n    print(_, flush=True)\n    time.sleep(0.1)")
     chatter.metadata.execution = {"iopub.status.busy": "2020-01-01T00:00:00Z"}
     reader = code("open('beside.txt').read()")
-    path = write_lecture(tmp_path / "lecture.ipynb", chatter, reader, text("More.", "-"))
+    path = write_lecture(tmp_path / "lecture.ipynb", chatter, reader)
 
     assert refresh(path)
     first = path.read_bytes()
@@ -19,14 +19,13 @@ def test_stores_figures_as_pictures_and_a_second_run_changes_nothing(tmp_path):
     assert path.read_bytes() == first
 
     stored = json.loads(first)
-    *_, figure, chatter, reader, more = stored["cells"]
+    *_, figure, chatter, reader = stored["cells"]
     (output,) = figure["outputs"]
     assert set(output["data"]) == {"image/png", "text/plain"}
     assert output["metadata"]["image/png"]["alt"] == "A line through the origin."
     assert [out["text"] for out in chatter["outputs"]] == [["a\n", "b\n"]]
     assert "execution" not in chatter["metadata"]
     assert reader["outputs"][0]["data"]["text/plain"] == ["'found'"]
-    assert more["metadata"]["slideshow"]["slide_type"] == ""
     assert set(stored["metadata"]) == {"kernelspec", "language_info"}
     assert "version" not in stored["metadata"]["language_info"]
 

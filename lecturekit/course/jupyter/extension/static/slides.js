@@ -9,9 +9,11 @@
   const presenting = () => document.body.dataset.jpDeckMode === "presenting";
   const slideType = (cell) => cell.model.getMetadata("slideshow")?.slide_type;
 
-  // slides.css hides code by these.
-  function exposeTags(notebook) {
+  function prepareCells(notebook) {
     for (const cell of notebook.widgets) {
+      // The deck never shows a cell of nbformat's type "-". It spells "continue the step" as "".
+      if (slideType(cell) === "-") cell.model.setMetadata("slideshow", { slide_type: "" });
+      // slides.css hides code by these.
       cell.node.dataset.lkTags = (cell.model.getMetadata("tags") ?? []).join(" ");
     }
   }
@@ -83,7 +85,7 @@
     const update = () => {
       layout.disconnect();
       if (!slides()) return;
-      exposeTags(slides());
+      prepareCells(slides());
       for (const cell of slides().widgets) layout.observe(cell.node);
     };
     new MutationObserver(update).observe(document.body, { attributeFilter: ["data-jp-deck-mode"] });
