@@ -6,6 +6,7 @@ from .exercises.checker import check as check
 from .exercises.checker import hint as hint
 from .exercises.checker import solution as solution
 from .inference import targets as targets
+from .inference import variational as variational
 from .inference.ascent import Fit as Fit
 from .inference.cavi import cavi as cavi
 from .inference.clipped_normal import fit_clipped_normal as fit_clipped_normal

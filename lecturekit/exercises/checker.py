@@ -2,7 +2,9 @@
 
 import difflib
 import importlib
+import inspect
 import pkgutil
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -15,14 +17,13 @@ from lecturekit.exercises.feedback import Feedback
 from lecturekit.exercises.trial import (
     Trial,
     agree,
-    conform,
     numbers,
     parameter_names,
     run,
     shape_problem,
 )
 from lecturekit.support.inputs import as_count
-from lecturekit.support.source import Passage, source
+from lecturekit.support.source import Passage
 from lecturekit.support.summary import brief
 
 
@@ -40,12 +41,9 @@ def check(name: str, answer: Callable[..., Any]) -> Feedback:
     if first.result is None and not first.error:
         return Feedback("not attempted", "Your function returns nothing. Is `return` missing?")
 
-    def attempt(function: Callable[..., Any], case: Case, like: Trial) -> Trial:
-        return run(exercise, lambda *a: conform(function(*a), like.result), case, quiet=True)
-
-    rights = [run(exercise, exercise.solution, case, quiet=True) for case in cases]
+    rights = [run(exercise, exercise.solution, case) for case in cases]
     yours = [
-        run(exercise, answer, case, quiet=True, like=right.result)
+        run(exercise, answer, case, like=right.result)
         for case, right in zip(cases, rights, strict=True)
     ]
     for case, your, right in zip(cases, yours, rights, strict=True):
@@ -66,9 +64,13 @@ def hint(name: str, number: int = 1) -> Passage:
 
 
 def solution(name: str) -> Passage:
-    """The worked solution, and its code."""
+    """The worked solution, and code that can be pasted over the stub."""
     exercise = find(name)
-    return Passage(f"{exercise.working}\n\n{source(exercise.solution)}")
+    code = inspect.getsource(exercise.solution)
+    # The package's type names mean nothing in a notebook.
+    header = f"def {name}({', '.join(parameter_names(exercise))}):\n"
+    body = re.split(r"(?<=:)\n", code[code.index("->") :], maxsplit=1)[1]
+    return Passage(f"{exercise.working}\n\n```python\n{header}{body}```")
 
 
 def find(name: str) -> Exercise:
@@ -120,7 +122,7 @@ def _known_mistake(exercise: Exercise, cases: Sequence[Case], yours: list[Trial]
     if all(your.error for your in yours):
         return None
     for explanation, mistake in exercise.mistakes.items():
-        theirs = (run(exercise, mistake, case, quiet=True) for case in cases)
+        theirs = (run(exercise, mistake, case) for case in cases)
         if all(agree(exercise, a, b) for a, b in zip(yours, theirs, strict=True)):
             return explanation
     return None

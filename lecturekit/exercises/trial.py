@@ -27,13 +27,23 @@ class Trial:
     fault: str = ""
 
 
-def run(exercise: Exercise, function: Callable[..., Any], case: Case, *, quiet: bool) -> Trial:
-    """Call the function on a copy of the case. With `quiet`, what it prints is dropped."""
+def run(
+    exercise: Exercise,
+    function: Callable[..., Any],
+    case: Case,
+    *,
+    like: Any = None,
+    quiet: bool = True,
+) -> Trial:
+    """Call the function on a copy of the case. `like` is the reference's result, for its form.
+
+    With `quiet`, what the function prints is dropped.
+    """
     arguments, trial = copy.deepcopy(case), Trial()
     printing = contextlib.redirect_stdout(io.StringIO()) if quiet else contextlib.nullcontext()
     with np.errstate(all="ignore"), silent(), printing:
         try:
-            trial.result = trial.value = function(*arguments)
+            trial.result = trial.value = _conform(function(*arguments), like)
         except Exception as error:
             trial.error, trial.fault = error, _describe(error, function)
             return trial
@@ -65,14 +75,6 @@ def agree(exercise: Exercise, a: Trial, b: Trial) -> bool:
         )
 
 
-def conform(result: Any, like: Any) -> Any:
-    """A list or array for a tuple is as good as the tuple, and the other way round."""
-    if isinstance(like, tuple):
-        is_sequence = isinstance(result, list) or np.ndim(result if _is_array(result) else 0)
-        return tuple(result) if is_sequence else result
-    return list(result) if isinstance(result, tuple) else result
-
-
 def numbers(value: Any) -> list[Array] | None:
     """The arrays in a result, one for each member of a tuple or dict. None if it is not numbers."""
     if isinstance(value, Mapping):
@@ -97,8 +99,12 @@ def parameter_names(exercise: Exercise) -> list[str]:
     return list(inspect.signature(exercise.solution).parameters)
 
 
-def _is_array(value: Any) -> bool:
-    return isinstance(value, np.ndarray)
+def _conform(result: Any, like: Any) -> Any:
+    """A list or an array is as good as a tuple of the same length, and the other way round."""
+    if isinstance(like, tuple):
+        is_sequence = isinstance(result, list) or (isinstance(result, np.ndarray) and result.ndim)
+        return tuple(result) if is_sequence and len(result) == len(like) else result
+    return list(result) if isinstance(result, tuple) and like is not None else result
 
 
 def _sizes(parts: list[Array]) -> list[tuple[int, ...]]:

@@ -21,7 +21,7 @@ TOL = 1e-8
 class Fit(Generic[Params]):
     """A whole run. `history` and `objective` have one entry a step, the start first."""
 
-    history: tuple[Params, ...]
+    history: Sequence[Params]
     objective: Array
     status: Status
     message: str

@@ -56,7 +56,7 @@ class GaussianMixture:
     @cached_property
     def factors(self) -> Array:
         """The Cholesky factors Cₖ, with Σₖ = Cₖ Cₖᵀ."""
-        return np.linalg.cholesky(self.covariances)
+        return np.asarray(np.linalg.cholesky(self.covariances), float)
 
     @property
     def sds(self) -> Array:

@@ -21,7 +21,7 @@ def data_axes(ax: Axes, X: ArrayLike, *, margin: float = 0.12) -> None:
     """Fix the limits around the first two columns of X, and label the axes with their names."""
     points = as_points(X)
     names = list(getattr(X, "columns", [])) or (["x"] if points.shape[1] == 1 else ["x₁", "x₂"])
-    axes = [(ax.set_xlim, ax.set_xlabel), (ax.set_ylim, ax.set_ylabel)]
+    axes: list[Any] = [(ax.set_xlim, ax.set_xlabel), (ax.set_ylim, ax.set_ylabel)]
     for values, name, (set_limits, set_label) in zip(points.T, names, axes, strict=False):
         set_limits(*padded(values, margin))
         set_label(_shorten(str(name)), parse_math=False)

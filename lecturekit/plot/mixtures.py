@@ -22,11 +22,11 @@ _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 def mixture(ax: Axes, X: ArrayLike, model: "GaussianMixture", r: ArrayLike | None = None) -> None:
     """The points, coloured by their responsibilities `r`, and the components.
 
-    `r` defaults to the model's own. One dimension gets densities above a row of points; more get
-    ellipses at two standard deviations, in the first two coordinates.
+    `r` defaults to the model's own; False leaves the points grey. One dimension gets densities
+    above a row of points; more get ellipses at two sds, in the first two coordinates.
     """
     points = as_points(X, width=model.means.shape[1])
-    responsibilities = model.responsibilities(points) if r is None else r
+    responsibilities = model.responsibilities(points) if r is None else None if r is False else r
     colours = series_colours(len(model.weights))
     if points.shape[1] > 1:
         dots(ax, points, responsibilities)
@@ -34,7 +34,8 @@ def mixture(ax: Axes, X: ArrayLike, model: "GaussianMixture", r: ArrayLike | Non
         ellipses(ax, model.means[alive], model.covariances[alive], colors=colours[alive])
         ax.plot(*model.means[alive, :2].T, "k+", markersize=9, markeredgewidth=1.8)
         return
-    x = np.linspace(*(ax.get_xlim() if not ax.get_autoscalex_on() else _span(model)), 300)
+    left, right = _span(model) if ax.get_autoscalex_on() else ax.get_xlim()
+    x = np.linspace(left, right, 300)
     # A narrow component would fall between the points of an even grid.
     close = (model.means + model.sds * np.linspace(-4, 4, 33)).ravel()
     x = np.sort(np.r_[x, close[(close > x[0]) & (close < x[-1])]])
@@ -49,7 +50,8 @@ def mixture(ax: Axes, X: ArrayLike, model: "GaussianMixture", r: ArrayLike | Non
 def dots(ax: Axes, X: ArrayLike, r: ArrayLike | None = None, **options: Any) -> None:
     """Points in the plane: grey, or a blend of the components' colours by responsibilities r."""
     points = as_points(X)
-    look = {"linestyle": "", "marker": "o", "markersize": 4.5 if len(points) < 600 else 3}
+    look: dict[str, Any] = {"linestyle": "", "marker": "o"}
+    look["markersize"] = 4.5 if len(points) < 600 else 3
     look |= {"markeredgewidth": 1.2 * (options.get("marker") == "|")} | options
     if r is None:
         ax.plot(*points[:, :2].T, **{"color": colour("data"), **look})

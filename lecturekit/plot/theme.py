@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.colors import to_rgba_array
+from matplotlib.rcsetup import cycler
 
 from lecturekit.support.inputs import Array, as_choice
 
@@ -35,7 +36,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.titley": 1.0,  # measuring where the title fits would cost a quarter of the drawing
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.cycler(color=SERIES),
+    "axes.prop_cycle": cycler(color=SERIES),
     "xtick.labelsize": 11,
     "ytick.labelsize": 11,
     "lines.linewidth": 2.2,

@@ -17,7 +17,7 @@ LARGEST = 1e150
 def as_array(values: ArrayLike, name: str, *, missing: bool = False) -> Array:
     """Finite floats of any shape. With `missing`, NaN is allowed."""
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     try:
         raw = np.asarray(values)
     except ValueError:

@@ -14,7 +14,7 @@ def brief(value: Any, digits: int = 4) -> str:
         return f"array of shape {value.shape}" if value.size > 24 else brief(value.tolist(), digits)
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key}: {brief(v, digits)}" for key, v in value.items()) + "}"
-    if isinstance(value, list | tuple):
+    if type(value) in (list, tuple):
         if len(value) > 24:
             return f"{len(value)} values"
         items = ", ".join(brief(item, digits) for item in value)

@@ -13,11 +13,13 @@ from lecturekit.support.inputs import as_count, as_weights
 
 # A number of panels side by side, their relative widths as a list, or (rows, columns).
 Panels: TypeAlias = int | list[float] | tuple[int, int]
+# Left, right and bottom.
+Margins: TypeAlias = tuple[float, float, float]
 
 # In CSS pixels. With its controls and readout, a picture of this size fits a 1280×720 window.
 WIDTH, HEIGHT = 880, 360
 DPI = 100
-LEFT, RIGHT, TOP, BOTTOM, BARE = 76, 16, 32, 54, 5
+LEFT, RIGHT, TOP, BOTTOM, BARE = 76, 18, 32, 54, 5
 
 
 class Canvas(FigureCanvasAgg):
@@ -34,7 +36,7 @@ def _renderer(dpi: float) -> RendererAgg:
 
 def new_figure(density: float = 1.0) -> Figure:
     """An empty figure, with `density` image pixels to a CSS pixel."""
-    figure = Figure((WIDTH / DPI, HEIGHT / DPI), DPI * density, layout="none")
+    figure = Figure((WIDTH / DPI, HEIGHT / DPI), DPI * density)
     Canvas(figure)
     return figure
 
@@ -43,7 +45,7 @@ class Grid:
     """Gives each panel a cell of the picture, with fixed margins.
 
     matplotlib's automatic layout takes longer than the drawing, and makes axes jump whenever a
-    tick label grows, so it is used only for scenes that outgrow the margins.
+    tick label grows, so it is used only for scenes with colour bars or other additions.
     """
 
     def __init__(self, panels: Panels) -> None:
@@ -65,31 +67,31 @@ class Grid:
     def add_axes(self, figure: Figure) -> Any:
         """The Axes as `plt.subplots` gives them: one alone, or an array."""
         axes = figure.subplots(self.rows, len(self.widths), width_ratios=list(self.widths))
-        self._place(figure.axes)
+        self._place(figure.axes, [(LEFT, RIGHT, BOTTOM)] * len(self.cells))
         return axes
 
     def arrange(self, figure: Figure, panels: Sequence[Axes]) -> None:
         """Settle the layout, once the scene has drawn."""
         if figure.axes != list(panels) or figure.get_suptitle() or figure.legends:
             figure.tight_layout()
-        elif not all(ax.axison for ax in panels):
-            self._place(panels)
+        else:
+            self._place(panels, [_margins(ax) for ax in panels])
 
-    def overflows(self, panels: Sequence[Axes]) -> bool:
-        """Whether long tick labels have pushed an axis label out of its cell, in the last draw."""
-        for ax, (left, bottom, _, _) in zip(panels, self.cells, strict=True):
-            scale = DPI / ax.figure.dpi
-            if ax.axison and (
-                ax.yaxis.label.get_window_extent().x0 * scale < max(0, left - RIGHT / 2)
-                or ax.xaxis.label.get_window_extent().y0 * scale < bottom
-            ):
-                return True
-        return False
-
-    def _place(self, panels: Sequence[Axes]) -> None:
-        for ax, (x0, y0, x1, y1) in zip(panels, self.cells, strict=True):
-            left, right, bottom = (LEFT, RIGHT, BOTTOM) if ax.axison else (BARE, BARE, BARE)
+    def _place(self, panels: Sequence[Axes], margins: Sequence[Margins]) -> None:
+        for ax, cell, (left, right, bottom) in zip(panels, self.cells, margins, strict=True):
+            x0, y0, x1, y1 = cell
             width, height = x1 - x0 - left - right, y1 - y0 - bottom - TOP
             corner = ((x0 + left) / WIDTH, (y0 + bottom) / HEIGHT)
             ax.set_position((*corner, max(width, 1) / WIDTH, max(height, 1) / HEIGHT))
             ax.set_in_layout(True)
+
+
+def _margins(ax: Axes) -> Margins:
+    """The usual margins, unless the panel is a bare image or has unusually long tick labels."""
+    if not ax.axison:
+        return BARE, BARE, BARE
+    scale = DPI / ax.figure.dpi
+    beside, below = ax.yaxis.get_tightbbox(), ax.xaxis.get_tightbbox()
+    left = (ax.bbox.x0 - beside.x0) * scale + 3 if beside else 0
+    bottom = (ax.bbox.y0 - below.y0) * scale + 3 if below else 0
+    return max(left, LEFT), RIGHT, max(bottom, BOTTOM)

@@ -88,7 +88,8 @@ class Plain(Control):
         if widget is not self._abbreviation and isinstance(widget, ipywidgets.FloatSlider):
             if np.size(self._abbreviation) == 2:  # interact's step of 0.1 ignores the range
                 widget.step = 10.0 ** np.floor(np.log10((widget.max - widget.min) / 20))
-            widget.readout_format = ".4~g"
+            decimals = np.format_float_positional(widget.step, 8).partition(".")[2]
+            widget.readout_format = f".{len(decimals)}f"
         if hasattr(widget, "equals"):
             widget.equals = same
         return widget

@@ -161,7 +161,7 @@ class LiveFigure:
                 return Shot.of_error(error, density)
 
     def _resolve(self, current: Values, given: Values, on_screen: bool) -> tuple[Stage, Values]:
-        """The scene to draw on, and a value for every control: given, else current, else default."""
+        """The scene to draw on, and each control's value: given, else current, else default."""
         old = self._board.controls
 
         def complete(controls: Mapping[str, Control]) -> Values:

@@ -42,9 +42,6 @@ class Scene:
         for artist in (*self._spines, *self._legends):
             artist.set_zorder(artist.get_zorder() + TOP_LAYER)
         self._draw_background()
-        if self.figure.axes == self.panels and grid.overflows(self.panels):
-            self.figure.tight_layout()
-            self._draw_background()
         self._snapshot = Snapshot(self.figure)
 
     def paint(
@@ -114,7 +111,7 @@ class Scene:
         for legend in self._legends:
             renderer.clear()
             legend.draw(renderer)
-            x0, y0, x1, y1 = legend.legendPatch.get_window_extent().padded(2).extents.clip(0)
+            x0, y0, x1, y1 = np.maximum(legend.legendPatch.get_window_extent().padded(2).extents, 0)
             upwards = np.asarray(renderer.buffer_rgba())[::-1]
             pixels = upwards[int(y0) : int(y1), int(x0) : int(x1)].copy()
             self._legend_pixels.append((int(x0), int(y0), pixels))

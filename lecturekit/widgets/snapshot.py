@@ -107,7 +107,7 @@ class _View:
 
 
 def _settings(ax: Axes) -> list[Any]:
-    settings = [ax.axison, ax.get_visible(), ax.get_frame_on(), ax.get_aspect(), ax.margins()]
+    settings: list[Any] = [ax.axison, ax.get_visible(), ax.get_frame_on(), ax.get_aspect()]
     settings += [ax.get_box_aspect(), ax.get_anchor(), ax.get_position(original=True).bounds]
     for axis in (ax.xaxis, ax.yaxis):
         settings += [axis.get_scale(), axis.get_visible(), axis.get_label_position()]

@@ -1,0 +1,44 @@
+"""Find what a reader would see as a fault: text cut off or overlapping, and unlabelled axes."""
+
+from itertools import combinations
+
+import numpy as np
+
+from lecturekit.plot.theme import themed
+
+
+def layout_faults(figure, values):
+    with themed():
+        stage, complete = figure._resolve({}, values, on_screen=False)
+        with stage.scene._showing(stage.frame(complete)):
+            canvas = stage.scene.figure
+            canvas.draw_without_rendering()
+            boxes = [box for ax in canvas.axes if ax.get_visible() for box in _labels(ax)]
+    page = canvas.bbox.padded(1)
+    faults = [
+        f"{text!r} is cut off"
+        for text, box in boxes
+        if not (page.contains(*box.min) and page.contains(*box.max))
+    ]
+    faults += [
+        f"{a!r} overlaps {b!r}"
+        for (a, one), (b, other) in combinations(boxes, 2)
+        if one.padded(-1.5).overlaps(other.padded(-1.5))
+    ]
+    return faults
+
+
+def _labels(ax):
+    texts = [ax.title, *ax.texts]
+    for axis in (ax.xaxis, ax.yaxis) if ax.axison else ():
+        if axis.get_visible():
+            low, high = np.sort(axis.get_view_interval())
+            shown = [tick for tick in axis.get_major_ticks() if low <= tick.get_loc() <= high]
+            texts += [axis.label, axis.offsetText]
+            texts += [label for tick in shown for label in (tick.label1, tick.label2)]
+    boxes = [
+        (t.get_text(), t.get_window_extent()) for t in texts if t.get_visible() and t.get_text()
+    ]
+    if legend := ax.get_legend():
+        boxes.append(("the legend", legend.get_window_extent().padded(-3)))
+    return boxes

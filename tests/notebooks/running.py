@@ -1,0 +1,83 @@
+"""Run a notebook's code in this process, so that tests can reach its figures and names."""
+
+from functools import cache
+from pathlib import Path
+
+import ipywidgets
+import nbformat
+import numpy as np
+
+import lecturekit as lk
+from lecturekit.widgets.controls import PointsWidget
+
+FOLDER = Path(__file__).parents[2] / "notebooks"
+NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
+
+
+def cells_of(path, kind=None):
+    return [cell for cell in nbformat.read(path, 4).cells if kind in (None, cell.cell_type)]
+
+
+def run(path):
+    names = {"__name__": "__main__"}
+    for cell in cells_of(path, "code"):
+        exec(compile(cell.source, f"{path.name}, cell {cell.id}", "exec"), names)
+    return names
+
+
+namespace_of = cache(run)
+
+
+def figures_of(path):
+    return {name: v for name, v in namespace_of(path).items() if isinstance(v, lk.LiveFigure)}
+
+
+def lecture(number):
+    """Every name that the notebook with this number defines."""
+    return namespace_of(next(FOLDER.glob(f"{number:02}_*.ipynb")))
+
+
+def readout(figure, preset=None, **values):
+    """What a figure says at a preset, with some values changed."""
+    shot = figure.render(**{**figure.presets.get(preset, {}), **values})
+    assert preset in (None, *figure.presets)
+    assert shot.error is None, shot.readout
+    return shot.readout
+
+
+def choices(widget):
+    """Values that a hand can give a widget, in order; none for points and uploads."""
+    if isinstance(widget, ipywidgets.Checkbox):
+        return [False, True]
+    if hasattr(widget, "_options_values"):
+        return list(widget._options_values)
+    if isinstance(widget, ipywidgets.FloatLogSlider):
+        return (widget.base ** np.linspace(widget.min, widget.max, 21)).tolist()
+    if hasattr(widget, "max"):
+        count = round((widget.max - widget.min) / widget.step)
+        return [min(widget.min + i * widget.step, widget.max) for i in range(count + 1)]
+    return []
+
+
+def extremes(widget):
+    """Both ends of a slider, or every entry of a menu."""
+    values = choices(widget)
+    return values[:1] + values[-1:] if "Slider" in type(widget).__name__ else values
+
+
+def has_points(figure):
+    return any(isinstance(widget, PointsWidget) for widget in figure.controls.values())
+
+
+def drag(figure, start, end):
+    """Send what the browser sends for a drag between two places, as fractions of the picture."""
+    picture = figure._picture
+    began = picture.pointer.get("began", 0) + 1
+    picture.pointer = {"began": began, "from": list(start), "to": list(end)}
+
+
+def handle_places(figure):
+    """The middle of each panel that has draggable points, as fractions of the picture."""
+    panels = figure._shown.scene.panels
+    boxes = [panels[control.panel].get_position() for control, _ in figure._points().values()]
+    return [((box.x0 + box.x1) / 2, 1 - (box.y0 + box.y1) / 2) for box in boxes]

@@ -1,0 +1,108 @@
+"""Drive every live figure of every notebook as a student would, and harder."""
+
+import base64
+import zlib
+
+import numpy as np
+import pytest
+
+from lecturekit.plot.theme import themed
+from tests.notebooks.layout import layout_faults
+from tests.notebooks.running import (
+    NOTEBOOKS,
+    cells_of,
+    choices,
+    drag,
+    extremes,
+    figures_of,
+    handle_places,
+    has_points,
+)
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+FIGURES = [
+    pytest.param((path, cell), id=f"{path.stem}-{cell.source.split('def ')[1].split('(')[0]}")
+    for path in NOTEBOOKS
+    for cell in cells_of(path, "code")
+    if "figure" in cell.metadata.get("tags", [])
+]
+
+
+@pytest.fixture(params=FIGURES)
+def cell_and_figure(request):
+    path, cell = request.param
+    figure = figures_of(path)[cell.source.split("def ")[1].split("(")[0]]
+    yield cell, figure
+    figure.apply_preset(None)
+
+
+@pytest.fixture
+def figure(cell_and_figure):
+    return cell_and_figure[1]
+
+
+def assert_picture_or_plain_message(figure):
+    error = figure._shot.error
+    # NumPy's and SciPy's own ValueErrors are no plain message: ours end in a full stop.
+    plain = type(error) is ValueError and str(error).endswith(".")
+    assert error is None or plain, (figure._board.values, figure._shot.readout)
+    assert "nan" not in figure._shot.readout.split()
+
+
+def test_after_run_all_it_still_shows_what_the_notebook_stores(cell_and_figure):
+    cell, figure = cell_and_figure
+    figure._shown.scene.spent = True  # so that the scene runs again, on the names as they are now
+    figure.apply_preset(None)
+    (output,) = cell.outputs
+    assert output.data["text/plain"] == repr(figure)
+    assert set(output.data) == {"text/plain", "image/png"}
+    assert base64.b64decode(output.data["image/png"]).startswith(b"\x89PNG")
+    assert len(figure.description.split()) >= 6, "give the scene a docstring: it is the alt text"
+
+
+def test_every_preset_draws_cleanly(figure):
+    assert figure.presets or not figure.controls
+    for name, values in [(None, {}), *figure.presets.items()]:
+        figure.apply_preset(name)
+        assert figure._shot.error is None, (name, figure._shot.readout)
+        assert not figure._shown.scene.redrawn, f"{name}: the frame changes the scene"
+        assert figure._shot == figure.at_preset(name), f"{name}: a control cannot hold its value"
+        assert layout_faults(figure, values) == [], name
+        assert figure._shot.readout.count("\n") < 2
+
+
+def test_a_frame_over_the_cached_scene_equals_a_fresh_render(figure):
+    for name in figure.presets:
+        figure.apply_preset(name)
+    stage = figure._shown
+    with themed():
+        fresh, _ = stage.scene.paint(stage.frame(figure._board.values), 1, afresh=True)
+    assert np.abs(np.asarray(fresh, int) - np.asarray(figure._shot.picture, int)).max() <= 3
+
+
+def test_every_control_at_its_extremes(figure):
+    for name in figure.controls:
+        for value in extremes(figure.controls[name]):
+            figure.controls[name].value = value
+            assert_picture_or_plain_message(figure)
+        figure.apply_preset(None)
+    for place in handle_places(figure):
+        for corner in [(-1, -1), (2, 2), (-1, 2), (2, -1)]:
+            drag(figure, place, corner)
+            assert_picture_or_plain_message(figure)
+
+
+def test_random_combinations_of_controls(cell_and_figure):
+    cell, figure = cell_and_figure
+    rng = np.random.default_rng(zlib.crc32(cell.id.encode()))
+    for _ in range(10):
+        values = {}
+        for name, widget in figure.controls.items():
+            if options := extremes(widget) if rng.random() < 0.5 else choices(widget):
+                values[name] = options[rng.integers(len(options))]
+        figure._update(figure._board.values, values)
+        assert_picture_or_plain_message(figure)
+        if has_points(figure):
+            drag(figure, rng.choice(handle_places(figure)), rng.random(2))
+            assert_picture_or_plain_message(figure)
