@@ -102,6 +102,8 @@ def _is_blank(trial: Trial) -> bool:
 
 def _complaint(exercise: Exercise, case: Case, your: Trial, right: Trial) -> str:
     """What is wrong on one case, without reference to the known mistakes."""
+    if not (your.fault or exercise.judge) and agree(exercise, your, right):
+        return ""
     if problem := your.fault or shape_problem(your.result, right.result):
         return problem
     if exercise.judge:
@@ -110,8 +112,6 @@ def _complaint(exercise: Exercise, case: Case, your: Trial, right: Trial) -> str
                 return exercise.judge(your.result, *case) or ""
         except Exception as error:
             return f"Your result could not be used: {error}"
-    if agree(exercise, your, right):
-        return ""
     if any(not np.isfinite(part).all() for part in numbers(your.result) or []):
         return "Your result has NaN or infinity. Look for 0/0, log 0, or exp of a large number."
     return f'The result differs, and not by a mistake that I know. Try lk.hint("{exercise.name}").'

@@ -84,14 +84,14 @@ class Plain(Control):
         return value if isinstance(old, Plain) and old._key == self._key else self.default
 
     def _make(self) -> Any:
+        if isinstance(self._abbreviation, list | dict):  # whose choices may be arrays or tables
+            return ipywidgets.Dropdown(options=self._abbreviation, equals=same)
         widget = ipywidgets.interactive.widget_from_abbrev(self._abbreviation)
         if widget is not self._abbreviation and isinstance(widget, ipywidgets.FloatSlider):
             if np.size(self._abbreviation) == 2:  # interact's step of 0.1 ignores the range
                 widget.step = 10.0 ** np.floor(np.log10((widget.max - widget.min) / 20))
             decimals = np.format_float_positional(widget.step, 8).partition(".")[2]
             widget.readout_format = f".{len(decimals)}f"
-        if hasattr(widget, "equals"):
-            widget.equals = same
         return widget
 
 

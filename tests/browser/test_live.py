@@ -1,0 +1,123 @@
+"""The mixture lecture's figures under a real mouse."""
+
+import pytest
+from playwright.sync_api import expect
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def lecture(lab):
+    lab.open("03_gaussian_mixtures.ipynb")
+    return lab
+
+
+def cell_of(lab, name):
+    return next(
+        i for i, cell in enumerate(lab.cells()) if f"def {name}(" in "".join(cell["source"])
+    )
+
+
+def figure_of(lab, name):
+    figure = lab.show(cell_of(lab, name)).locator(".lk-live")
+    figure.get_by_role("button", name="Reset").click()
+    lab.settle()
+    return figure
+
+
+def pixels(figure):
+    """The length and a checksum of the picture that the page holds."""
+    return figure.locator("img").evaluate(
+        """async img => {
+            const bytes = new Uint8Array(await (await fetch(img.src)).arrayBuffer());
+            return `(${bytes.length}, ${bytes.reduce((a, b) => a + b, 0)})`;
+        }"""
+    )
+
+
+def assert_picture_matches_the_controls(lab, figure, name):
+    lab.settle()
+    lab.settle()  # an update that was held back follows the one in flight
+    assert pixels(figure) == lab.evaluate(f"len({name}.frame()), sum({name}.frame())")
+
+
+def sweep(page, box, start, end, steps=40):
+    page.mouse.move(box["x"] + box["width"] * start[0], box["y"] + box["height"] * start[1])
+    page.mouse.down()
+    page.mouse.move(
+        box["x"] + box["width"] * end[0], box["y"] + box["height"] * end[1], steps=steps
+    )
+    page.mouse.up()
+
+
+@pytest.fixture(scope="module")
+def running(lecture):
+    # Before any cell has run, the stored picture stands in for the figure.
+    expect(lecture.show(cell_of(lecture, "place_and_step")).locator("img")).to_be_visible()
+    lecture.run_all()
+    return lecture
+
+
+def test_a_fast_slider_ends_on_the_right_picture(running):
+    figure = figure_of(running, "place_and_step")
+    before = pixels(figure)
+    sweep(running.page, figure.locator(".lk-stepper .noUi-base").bounding_box(), (0, 0.5), (1, 0.5))
+    expect(figure.locator(".lk-readout")).to_contain_text("M-step 40")
+    assert pixels(figure) != before
+    assert_picture_matches_the_controls(running, figure, "place_and_step")
+
+
+def test_dragging_a_mean(running):
+    figure = figure_of(running, "place_and_step")
+    before = pixels(figure)
+    sweep(running.page, figure.locator("img").bounding_box(), (0.25, 0.3), (0.18, 0.68))
+    assert_picture_matches_the_controls(running, figure, "place_and_step")
+    assert pixels(figure) != before
+    eruption, wait = eval(running.evaluate("place_and_step.controls['means'].value[0]"))
+    assert (eruption, wait) == (pytest.approx(2.0, abs=0.3), pytest.approx(52, abs=4))
+
+
+def test_presets_and_step_buttons(running):
+    figure = figure_of(running, "place_and_step")
+    before = pixels(figure)
+    figure.get_by_title("One step forward").click()
+    expect(figure.locator(".lk-readout")).to_contain_text("E-step 1")
+    figure.get_by_role("button", name="Local maximum").click()
+    expect(figure.locator(".lk-readout")).to_contain_text("L = -688.9")
+    assert pixels(figure) != before
+    assert_picture_matches_the_controls(running, figure, "place_and_step")
+
+
+def test_two_figures_play_at_once(running):
+    names, before = ["place_and_step", "collapse"], {}
+    for name in names:
+        figure = figure_of(running, name)
+        before[name] = pixels(figure)
+        figure.locator(".widget-play button").first.click()
+    for name, last in zip(names, ["80", "20"], strict=True):
+        figure = running.show(cell_of(running, name)).locator(".lk-live")
+        expect(figure.locator(".lk-stepper .widget-readout")).to_have_text(last)
+        assert_picture_matches_the_controls(running, figure, name)
+        assert pixels(figure) != before[name]
+
+
+def test_an_uploaded_table_replaces_the_data(running, tmp_path):
+    path = tmp_path / "prices.csv"
+    rows = "".join(f"{i % 7},5;{i * i % 11},25\n" for i in range(40))
+    path.write_text("price $;cost $\n" + rows)
+    figure = figure_of(running, "place_and_step")
+    with running.page.expect_file_chooser() as chooser:
+        figure.locator(".widget-upload").click()
+    chooser.value.set_files(path)
+    expect(figure.locator(".lk-readout")).not_to_contain_text("L = -2566.0")
+    label = running.evaluate("place_and_step._shown.scene.panels[0].get_xlabel()")
+    assert label == "'price $'"
+
+
+def test_a_dense_screen_gets_a_sharp_picture(running):
+    figure = figure_of(running, "collapse")
+    screen = running.page.context.new_cdp_session(running.page)
+    metrics = {"width": 1279, "height": 720, "deviceScaleFactor": 2, "mobile": False}
+    screen.send("Emulation.setDeviceMetricsOverride", metrics)
+    figure = figure_of(running, "overfitting")
+    expect(figure.locator("img")).to_have_js_property("naturalWidth", 1760)

@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+import lecturekit as lk
+from lecturekit.plot.theme import ROLES, SERIES
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def test_an_ellipse_lies_two_sds_from_the_mean(ax):
+    mean, covariance = np.array([1, 2]), np.array([[2, -1.2], [-1.2, 1]])
+    lk.plot.ellipses(ax, mean, covariance)
+    offsets = ax.collections[0].get_segments()[0] - mean
+    assert np.allclose((offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1), 4)
+
+
+def test_each_point_is_drawn_once_in_its_components_colour(ax):
+    lk.plot.dots(ax, [[0, 0], [1, 1], [2, 2]], [[1, 0], [0, 1], [0.6, 0.4]])
+    drawn = {x: line.get_color() for line in ax.lines for x in line.get_xdata()}
+    blue, orange = np.array([to_rgb(colour) for colour in SERIES[:2]])
+    assert np.allclose([drawn[0], drawn[1], drawn[2]], [blue, orange, 0.6 * blue + 0.4 * orange])
+
+
+def test_a_histogram_counts_values_outside_its_range(ax):
+    lk.plot.histogram(ax, [0.5, 0.5, 1.5, 99], [0, 1, 2])
+    assert ax.patches[0].get_xy()[1:5, 1].tolist() == [0.5, 0.5, 0.25, 0.25]
+
+
+def test_column_names_are_plain_text(ax):
+    lk.plot.data_axes(ax, pd.DataFrame({r"$\cost$ <b>": [1, 2], "y": [3, 3]}))
+    ax.figure.draw_without_rendering()
+    assert ax.get_xlabel() == r"$\cost$ <b>"
+    assert ax.get_ylim()[0] < 3 < ax.get_ylim()[1]
+
+
+def test_roles_differ_in_colour():
+    assert len({look["color"] for look in ROLES.values()}) == len(ROLES)

@@ -1,0 +1,101 @@
+"""Whatever a frame does to its scene, the picture equals a fresh render."""
+
+import numpy as np
+import pytest
+
+import lecturekit as lk
+
+ADDITIONS = {
+    "line in the next colour": lambda ax, line: ax.plot([0, 1], [1, 0]),
+    "scatter": lambda ax, line: ax.scatter([0.5], [0.5]),
+    "bars": lambda ax, line: ax.bar([0.5], [0.5], 0.2),
+    "fill": lambda ax, line: ax.fill_between([0, 1], [0.9, 0.9]),
+    "error bars": lambda ax, line: ax.errorbar([0.5], [0.5], 0.1),
+    "text": lambda ax, line: ax.text(0.5, 0.5, "here"),
+    "figure text": lambda ax, line: ax.figure.text(0.5, 0.5, "here"),
+    "contours": lambda ax, line: ax.contour([0, 1], [0, 1], np.eye(2)),
+}
+UNDONE = {
+    "title": lambda ax, line: ax.set_title("new", fontsize=20),
+    "label": lambda ax, line: ax.set_xlabel("new"),
+    "limits": lambda ax, line: ax.set_xlim(0, 5),
+    "inverted axis": lambda ax, line: ax.invert_yaxis(),
+    "autoscaling": lambda ax, line: ax.plot([0, 1], [0, 50]),
+    "line data": lambda ax, line: line.set_ydata([1, 0]),
+    "line colour": lambda ax, line: line.set_color("red"),
+    "hidden line": lambda ax, line: line.set_visible(False),
+}
+LASTING = {
+    "scale": lambda ax, line: ax.set_xscale("symlog"),
+    "aspect": lambda ax, line: ax.set_aspect("equal"),
+    "position": lambda ax, line: ax.set_position((0.3, 0.3, 0.4, 0.4)),
+    "ticks": lambda ax, line: ax.set_xticks([0.25]),
+    "tick size": lambda ax, line: ax.tick_params(labelsize=20),
+    "grid": lambda ax, line: ax.grid(),
+    "background": lambda ax, line: ax.set_facecolor("yellow"),
+    "axis off": lambda ax, line: ax.set_axis_off(),
+    "spine": lambda ax, line: ax.spines["top"].set_visible(True),
+    "removed line": lambda ax, line: line.remove(),
+    "cleared": lambda ax, line: ax.clear(),
+    "legend": lambda ax, line: ax.legend(["other"]),
+    "twin": lambda ax, line: ax.twinx(),
+    "inset": lambda ax, line: ax.inset_axes((0.5, 0.1, 0.3, 0.3)),
+    "colour bar": lambda ax, line: ax.figure.colorbar(ax.scatter([0.5], [0.5], c=[1])),
+}
+CHANGES = ADDITIONS | UNDONE | LASTING
+
+
+def figure_with(change, runs):
+    @lk.live
+    def figure(ax):
+        runs.append(1)
+        (line,) = ax.plot([0, 1], [0, 1], label="scene")
+        ax.legend(loc="upper left")
+        if change in ADDITIONS:
+            ax.set(xlim=(0, 1), ylim=(0, 1))
+
+        def frame(act=False):
+            if act:
+                CHANGES[change](ax, line)
+
+        return frame
+
+    return figure
+
+
+def distance(a, b):
+    return np.abs(np.asarray(a, int) - np.asarray(b, int)).max()
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_change_shows_and_leaves_no_trace(change):
+    runs = []
+    figure = figure_with(change, runs)
+    plain = figure.render().picture
+    changed = figure.render(act=True).picture
+    assert figure._shown.scene.redrawn == (change not in ADDITIONS)
+    for _ in range(2):
+        assert distance(figure.render().picture, plain) == 0
+        assert distance(figure.render(act=True).picture, changed) == 0
+    assert (len(runs) == 1) == (change not in LASTING)
+
+    stage = figure_with(change, [])._shown
+    with lk.plot.themed():
+        fresh, _ = stage.scene.paint(stage.frame({"act": True}), 1, afresh=True)
+    assert distance(changed, fresh) <= 3 < distance(changed, plain)
+
+
+def test_frames_leave_nothing_behind():
+    figure = figure_with("bars", [])
+    (ax,) = figure._shown.scene.panels
+    before = ax.get_children()
+    for _ in range(5):
+        figure.frame(act=True)
+    assert (ax.get_children(), ax.containers) == (before, [])
+
+
+def test_figures_that_share_a_buffer_keep_their_own_pictures():
+    first = figure_with("text", [])
+    before = first.frame(act=True)
+    figure_with("background", []).frame(act=True)
+    assert first.frame(act=True) == before

@@ -1,0 +1,207 @@
+"""A live figure as its author and its user meet it."""
+
+import io
+from datetime import datetime
+
+import ipywidgets
+import numpy as np
+import pytest
+from ipywidgets.widgets.widget import _instances
+from PIL import Image
+
+import lecturekit as lk
+from lecturekit.widgets import cells
+from tests.notebooks.layout import layout_faults
+from tests.notebooks.running import drag
+
+
+def stepper(runs=None):
+    @lk.live(n=(0, 9), height=(0.0, 1.0), presets={"End": {"n": 8, "step": -1}})
+    def figure(ax, n=4):
+        if runs is not None:
+            runs.append(n)
+        if n == 9:
+            raise ValueError("Nine is <b>too $many$.")
+        ax.set(xlim=(0, 9), ylim=(0, 1))
+
+        def frame(step=lk.steps(n), height=0.5):
+            ax.plot(step, height, "o")
+            return f"{step} of {n} at {height}"
+
+        return frame
+
+    return figure
+
+
+def shown(figure):
+    return figure._picture.readout
+
+
+def test_stepping_never_reruns_the_scene():
+    runs = []
+    figure = stepper(runs)
+    before = figure._picture.jpeg
+    figure.controls["step"].value = 3
+    figure.controls["height"].value = 0.25
+    assert (runs, shown(figure)) == ([4], "3 of 4 at 0.25")
+    assert before != figure._picture.jpeg == figure.frame()
+
+
+def test_a_preset_is_one_run_and_reset_undoes_it():
+    runs = []
+    figure = stepper(runs)
+    figure.controls["height"].value = 0.25
+    end, reset = figure.widget.children[1].children
+    end.click()
+    assert (runs, shown(figure)) == ([4, 8], "8 of 8 at 0.5")
+    reset.click()
+    assert figure._board.values == figure.defaults == {"n": 4, "step": 0, "height": 0.5}
+
+
+def test_the_stepper_follows_the_length_of_the_scenes_history():
+    figure = stepper()
+    for name, value, text in [("step", 3, "3 of 4"), ("n", 2, "2 of 2"), ("n", 7, "7 of 7")]:
+        figure.controls[name].value = value
+        assert shown(figure).startswith(text)
+    back, play, forward, _ = figure.widget.children[0].children[1].children
+    assert play.max == 7
+    for button in (forward, back, back):
+        button.click()
+    assert figure.controls["step"].value == 5
+
+
+def test_frame_leaves_the_controls_and_the_scene_alone():
+    runs = []
+    figure = stepper(runs)
+    other = figure.frame(n=6, step=6)
+    figure.frame(n=6, step=2)
+    assert (figure._board.values, figure.controls["step"].max) == (figure.defaults, 4)
+    figure.controls["step"].value = 1
+    assert runs == [4, 6]
+    figure.controls["n"].value = 6
+    figure.controls["step"].value = 6
+    assert figure._picture.jpeg == other
+    with pytest.raises(TypeError, match="no control called stepp"):
+        figure.frame(stepp=1)
+
+
+def test_an_error_is_a_message_and_the_figure_recovers():
+    figure = stepper()
+    figure.controls["n"].value = 9
+    assert figure._picture.alt == "Nine is <b>too $many$."
+    assert not figure._picture.busy
+    figure.controls["n"].value = 3
+    assert shown(figure) == "0 of 3 at 0.5"
+
+
+def test_a_bug_in_a_frame_names_its_kind_and_leaves_no_trace():
+    @lk.live
+    def figure(ax):
+        def frame(broken=False):
+            ax.plot([0, 1 + broken])
+            return str(1 / (1 - broken))
+
+        return frame
+
+    before = figure.frame()
+    assert figure.render(broken=True).readout.startswith("ZeroDivisionError")
+    assert figure.frame() == before
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"m": (0, 5)}, "m is a parameter of neither"),
+        ({"n": (5, 9)}, "default n=2 is not among"),
+        ({"n": None}, "not a control"),
+        ({"presets": {"A": {"m": 1}}}, "no control called m"),
+    ],
+)
+def test_a_wrong_declaration_is_an_error(options, cause):
+    with pytest.raises(TypeError, match=cause):
+        lk.live(**options)(lambda ax, n=2: None)
+
+
+def test_any_ipywidget_and_any_value_can_be_a_control():
+    tables = {"two": np.zeros(2), "three": np.zeros(3)}
+
+    @lk.live(x=tables, n=lk.slider([1, 10, 100]), word=ipywidgets.Text("hi"))
+    def figure(ax, x, word, n=10):
+        return f"{len(x)} {n} {word}"
+
+    figure.controls["x"].label = "three"
+    assert shown(figure) == "3 10 hi"
+    figure.apply_preset(None)
+    assert shown(figure) == "2 10 hi"
+
+
+def test_a_drag_moves_the_nearest_point_and_stays_in_its_panel():
+    @lk.live(panels=2)
+    def figure(axes):
+        axes[1].set(xlim=(0, 10), ylim=(0, 100))
+        return lambda spots=lk.points([(1, 10), (9, 90)], panel=1): None
+
+    box = figure._shown.scene.panels[1].get_position()
+
+    def place(x, y):
+        return box.x0 + box.width * x / 10, 1 - box.y0 - box.height * y / 100
+
+    drag(figure, place(8, 80), place(2, 20))
+    assert np.allclose(figure.controls["spots"].value, [(1, 10), (2, 20)])
+    drag(figure, place(0, 0), place(-5, 150))
+    assert np.allclose(figure.controls["spots"].value, [(0, 100), (2, 20)])
+    drag(figure, (0.2, 0.5), place(5, 50))
+    assert np.allclose(figure.controls["spots"].value, [(0, 100), (2, 20)])
+
+
+def test_an_upload_reaches_the_scene_until_reset():
+    @lk.live(file=lk.upload())
+    def figure(ax, file=None):
+        return f"{file.name}: {file.read()}" if file else "none"
+
+    entry = {"name": "a.csv", "type": "", "size": 1, "last_modified": datetime.now()}
+    figure.controls["file"].value = [entry | {"content": memoryview(b"x")}]
+    assert shown(figure) == "a.csv: b'x'"
+    figure.apply_preset(None)
+    assert shown(figure) == "none"
+
+
+@pytest.mark.parametrize(("suffix", "mark"), [("png", b"PNG"), ("svg", b"<svg"), ("pdf", b"%PDF")])
+def test_save(tmp_path, suffix, mark):
+    figure = stepper()
+    before = figure.frame()
+    figure.save(tmp_path / f"a.{suffix}", step=2)
+    assert mark in (tmp_path / f"a.{suffix}").read_bytes()[:300]
+    assert figure.frame() == before
+
+
+def test_a_dense_screen_gets_more_pixels_without_a_refit():
+    runs = []
+    figure = stepper(runs)
+    figure._picture.density = 2
+    assert (Image.open(io.BytesIO(figure._picture.jpeg)).size, runs) == ((1760, 720), [4])
+
+
+@pytest.mark.parametrize("bar", [False, True])
+def test_long_labels_and_colour_bars_are_not_cut_off(bar):
+    @lk.live(panels=2)
+    def figure(axes):
+        axes[0].barh(["a rather long category"], [1])
+        axes[1].set(ylim=(-123456, 0), ylabel="L")
+        if bar:
+            axes[1].figure.colorbar(axes[1].scatter([0], [0], c=[1e3]), label="value")
+
+    assert layout_faults(figure, {}) == []
+
+
+def test_running_a_cell_again_closes_its_old_widgets(monkeypatch):
+    class Shell:
+        execution_count = 1
+
+    monkeypatch.setattr(cells, "get_ipython", Shell)
+    monkeypatch.setattr(cells, "display", lambda _: None)
+    stepper()
+    open_widgets = len(_instances)
+    for Shell.execution_count in (2, 3, 4):
+        stepper()
+    assert len(_instances) == open_widgets
