@@ -1,0 +1,1 @@
+"""What lecture 6, on Gibbs sampling, alone needs."""

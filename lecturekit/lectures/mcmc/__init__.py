@@ -1,0 +1,1 @@
+"""What lecture 5, on Markov chain Monte Carlo, alone needs."""
