@@ -63,8 +63,8 @@ def pareto_k(log_weights: Array) -> float:
             return math.inf
         if np.count_nonzero(relative == np.partition(relative, -tail - 1)[-tail - 1]) > tail / 4:
             return math.nan
-        options = {"r_eff": 1, "tail": "right", "log_weights": True}
-        return float(_arviz().pareto_khat(relative[None], **options))
+        # Given log_weights=True, arviz-stats 0.8 fits the logarithms themselves.
+        return float(_arviz().pareto_khat(np.exp(relative)[None], r_eff=1, tail="right"))
 
 
 def ess_of(x: Array) -> float:

@@ -114,6 +114,7 @@ def metropolis(
     target, rng = calling.log_density(log_target, "log_target"), np.random.default_rng(rng)
     log_p = _at_start(target, x, calling)
 
+    ready: Proposal
     if proposal is None:
         steps = None if warmup is None else as_count(warmup, "warmup", least=0)
         if steps is not None and steps < 20 * d:

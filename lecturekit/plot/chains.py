@@ -54,9 +54,9 @@ def pairs(axes: Any, draws: Any, names: Sequence[str] | None = None) -> None:
     k = round(np.size(axes) ** 0.5)
     if k * k != np.size(axes):
         raise ValueError(f"axes must be one Axes or a square grid, not shape {np.shape(axes)}.")
-    grid, shown = np.reshape(axes, (k, k)), _first(draws, k, names)
+    grid, shown = np.reshape(axes, (k, k)).tolist(), _first(draws, k, names)
     for row, column in np.ndindex(k, k):
-        ax, (across, x), (up, y) = grid[row, column], shown[column], shown[row]
+        ax, (across, x), (up, y) = grid[row][column], shown[column], shown[row]
         if column > row:
             ax.set_axis_off()
             continue
