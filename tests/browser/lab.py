@@ -59,6 +59,15 @@ def offline_page(browser, **options):
         yield context.new_page(), blocked
 
 
+def _stop(server):
+    server.terminate()
+    try:
+        server.wait(15)
+    except subprocess.TimeoutExpired:  # JupyterLab can hang while it shuts down
+        server.kill()
+        server.wait()
+
+
 class Lab:
     """JupyterLab over `folder`, which also receives the course's notebooks that it lacks.
 
@@ -97,8 +106,7 @@ class Lab:
             stdout=stack.enter_context(log.open("w")),
             stderr=subprocess.STDOUT,
         )
-        stack.callback(server.wait, TIMEOUT)
-        stack.callback(server.terminate)
+        stack.callback(_stop, server)
         deadline = time.monotonic() + TIMEOUT
         while "is running at" not in log.read_text(encoding="utf-8"):
             if server.poll() is not None or time.monotonic() > deadline:
