@@ -28,7 +28,9 @@ def compare(d, vectorized, n, target=None):
         draws["theirs"] = sampler.get_chain(discard=200).swapaxes(0, 1)
 
     seconds = best_seconds(ours, theirs, repeats=3)
-    costs = [s * 1e4 / lk.ess(x).mean() for s, x in zip(seconds, draws.values(), strict=True)]
+    costs = [
+        s * 1e4 / float(lk.ess(x).mean()) for s, x in zip(seconds, draws.values(), strict=True)
+    ]
     report(f"metropolis, {d}-D, {'vectorised' if vectorized else 'point by point'}", *costs, target)
 
 

@@ -96,7 +96,7 @@ def correlated(rho: float = 0.9) -> Target:
         "correlated",
         lambda a, b: -0.5 * (a * a + (b - rho * a) ** 2 / rest) - log_z,
         lambda a, b: ((rho * b - a) / rest, (rho * a - b) / rest),
-        covariance=[[1.0, rho], [rho, 1.0]],
+        covariance=np.array([[1, rho], [rho, 1]]),
         limits=[[-4, 4], [-4, 4]],
     )
 
