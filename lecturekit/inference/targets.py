@@ -112,7 +112,7 @@ def banana() -> Target:
         "banana",
         lambda a, b: -0.5 * a * a - 2 * (a * a - 1 - b) ** 2 - math.log(math.pi),
         gradient,
-        covariance=[[1, 0], [0, 2.25]],
+        covariance=np.diag([1, 2.25]),
         limits=[[-4, 4], [-3, 8]],
     )
 
