@@ -6,6 +6,7 @@ Give lecture numbers to measure only those: `python -m benchmarks.figures 3 5`.
 
 import sys
 import time
+from contextlib import redirect_stdout
 from statistics import median
 
 import numpy as np
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import lecturekit as lk
 from lecturekit.widgets.canvas import new_figure
+from lecturekit.widgets.cells import freeze_imports
 from lecturekit.widgets.controls import Points, Steps
 from tests.notebooks.running import NOTEBOOKS, choices, figures_of
 
@@ -83,7 +85,10 @@ def main(lectures=()):
 def measure_lecture(path, limit):
     print(f"\n{path.stem:46} {'median':>7} {'worst':>7} {'interact':>9}  (ms)")
     sliders, steppers, slow = [], [], []
-    for title, figure in figures_of(path).items():
+    with redirect_stdout(None):
+        figures = figures_of(path)
+    freeze_imports()  # as in a notebook
+    for title, figure in figures.items():
         for name, control in list(figure._board.controls.items()):
             if (times := measure(figure, name)) is None:
                 continue

@@ -80,6 +80,15 @@ def _parse(data: bytes, separator: str | None, decimal: str | None) -> pd.DataFr
         raise ValueError("it has no rows of data.")
     if separator == "," and _is_split_at_decimal_commas(lines, header, rows):
         return _parse(data, ";", decimal)
+    if (
+        header
+        and re.fullmatch(r"[^;\t|\"]*\w,\w[^;\t|\"]*", lines[header.start])
+        and separator != ","
+    ):
+        raise ValueError(
+            f"line {header.start + 1} has commas between names, but most rows have none. "
+            "Keep the comma before each empty cell, or put a single name in quotes."
+        )
 
     columns = zip_longest(*(row.cells for row in rows), fillvalue="")
     numbers = (cell for cells in columns if mostly_numbers(cells[:20]) for cell in cells)

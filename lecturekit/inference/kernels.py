@@ -57,7 +57,7 @@ def normalise(log_joint: Array) -> tuple[Array, Array]:
         block = log_joint.T[:, rows]
         largest = np.maximum.reduce(block)
         block -= largest
-        if block.min() > -NEGLIGIBLE:
+        if np.minimum.reduce(block, None) > -NEGLIGIBLE:
             np.exp(block, out=block)
         else:
             matters = block > -NEGLIGIBLE
@@ -98,5 +98,5 @@ def _products(a: Array, b: Array) -> Array:
 
 @lru_cache(maxsize=16)
 def _blocks(n: int, floats_per_row: int) -> list[slice]:
-    size = max(SHORTEST_BLOCK, BLOCK_FLOATS // floats_per_row)
+    size = SHORTEST_BLOCK * max(1, BLOCK_FLOATS // (SHORTEST_BLOCK * floats_per_row))
     return [slice(first, first + size) for first in range(0, n, size)]

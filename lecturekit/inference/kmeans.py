@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.cluster.vq import vq
 from scipy.spatial.distance import cdist
 
-from lecturekit.support.inputs import Array, Seed, as_count, as_points, as_weights
+from lecturekit.support.inputs import Array, Seed, as_count, as_number, as_points, as_weights
 from lecturekit.support.progress import progress
 from lecturekit.support.summary import table
 
@@ -32,18 +32,21 @@ def kmeans(
     *,
     sample_weight: ArrayLike | None = None,
     max_iter: int = 100,
+    tol: float = 0.0,
     rng: Seed = None,
 ) -> Partition:
     """Move each centre to the mean of its nearest points, until no point changes its centre.
 
-    Distances are in the units of X. No cluster is ever left empty.
+    With `tol`, it is enough that at most this share of the points would change. Distances are in
+    the units of X. No cluster is ever left empty.
     """
-    points, k = np.ascontiguousarray(as_points(X)), as_count(k, "k")
+    points, k = as_points(X), as_count(k, "k")
     n = len(points)
     w = np.ones(n) if sample_weight is None else as_weights(sample_weight, "sample_weight", n)
+    few = as_number(tol, "tol", least=0) * w.sum()
     origin = points.mean(axis=0)
-    points = points - origin
-    weighted_columns = np.ascontiguousarray(points.T * w)
+    weighted_columns = (points - origin).T * w
+    points = np.ascontiguousarray(points - origin)
 
     centres = seed_centres(points, k, w, np.random.default_rng(rng))
     labels = vq(points, centres, check_finite=False)[0].astype(np.intp)
@@ -52,7 +55,7 @@ def kmeans(
         centres = np.transpose([np.bincount(labels, x, k) / sizes for x in weighted_columns])
         nearest = vq(points, centres, check_finite=False)[0].astype(np.intp)
         sizes = np.bincount(nearest, w, k)
-        if not sizes.all() or np.array_equal(nearest, labels):
+        if not sizes.all() or w @ (nearest != labels) <= few:
             break
         labels = nearest
     return Partition(centres + origin, labels)

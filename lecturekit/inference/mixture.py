@@ -49,7 +49,7 @@ class GaussianMixture:
         """Adopt arrays that an algorithm has just made: checking them costs more than a step."""
         mixture = object.__new__(cls)
         for array in (weights, means, covariances):
-            array.setflags(write=False)
+            array.setflags(False)  # not writeable
         vars(mixture).update(weights=weights, means=means, covariances=covariances)
         return mixture
 

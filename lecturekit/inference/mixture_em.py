@@ -182,4 +182,4 @@ def _maximise(
 
 
 def _total(scores: Array, w: Array | None) -> float:
-    return float(scores.sum() if w is None else w @ scores)
+    return float(np.add.reduce(scores) if w is None else w @ scores)

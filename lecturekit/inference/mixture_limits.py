@@ -33,7 +33,7 @@ def require_spread(X: Array, table: Any, covariance: str) -> None:
     """Raise ValueError, naming the column of `table`, if no Gaussian of this type fits X."""
     n, d = X.shape
     cure = "Drop it, or pass prior=MixturePrior.weak(X, k)."
-    constant = X.min(axis=0) == X.max(axis=0)
+    constant = (X[0] == X).all(axis=0)
     if constant.all() or (constant.any() and covariance != "spherical"):
         j = int(constant.argmax())
         raise ValueError(f"In X, {column_name(table, j)} is constant at {X[0, j]:g}. {cure}")

@@ -15,7 +15,7 @@ from lecturekit.support.inputs import Array, as_choice, as_points
 Init: TypeAlias = str | ArrayLike | GaussianMixture
 
 # EM refines the partition anyway, so k-means need not finish.
-LLOYD_STEPS = 10
+LLOYD_STEPS, LLOYD_TOL = 10, 0.02
 
 
 def start_mixture(
@@ -32,7 +32,9 @@ def start_mixture(
         origin, unit = X[0], np.sqrt(typical.diagonal())
         standard = (X - origin) / unit
         if init == "kmeans":
-            partition = kmeans(standard, k, sample_weight=w, max_iter=LLOYD_STEPS, rng=rng)
+            partition = kmeans(
+                standard, k, sample_weight=w, max_iter=LLOYD_STEPS, tol=LLOYD_TOL, rng=rng
+            )
             return start_from_labels(X, partition.labels, w)
         w = np.ones(len(X)) if w is None else w
         means = origin + unit * seed_centres(standard, k, w, rng, spread_out=init == "kmeans++")

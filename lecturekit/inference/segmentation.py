@@ -66,8 +66,8 @@ def distinct_rows(rows: Array) -> tuple[Array, NDArray[np.intp]]:
     # pandas hashes where `np.unique(axis=0)` sorts whole rows, which takes longer than the fit.
     from pandas import factorize
 
-    index = np.zeros(len(rows), np.intp)
-    for column in rows.T:
+    index, seen = factorize(rows[:, 0])
+    for column in rows.T[1:]:
         codes, values = factorize(column)
         index, seen = factorize(index * len(values) + codes)
     example = np.empty(len(seen), np.intp)

@@ -176,3 +176,10 @@ def test_files_past_the_size_limit_are_refused_unread(tmp_path, monkeypatch):
         archive.writestr("sheet.xml", b" " * 2_000_000)
     with pytest.raises(ValueError, match="unpacks to 2 MB"):
         lk.read_table(tmp_path / "a.xlsx")
+
+
+def test_rows_that_omit_their_last_comma_are_not_read_as_decimals(tmp_path):
+    path = tmp_path / "ragged.csv"
+    path.write_text("x,y\n1\n2,5\n3\n4\n")
+    with pytest.raises(ValueError, match="line 1 has commas between names"):
+        lk.read_table(path)

@@ -146,7 +146,7 @@ def _rgb(photo: Array) -> Array:
 
 @lru_cache(maxsize=1024)
 def _final(name: str, k: int, init: str, seed: int) -> float:
-    fit = fit_mixture(_points(name), k, init=init, max_iter=60, tol=0.1, rng=seed)
+    fit = fit_mixture(_points(name), k, init=init, max_iter=50, tol=0.1, rng=seed)
     return np.nan if fit.status == "collapsed" else fit.log_likelihood
 
 
