@@ -139,7 +139,8 @@ def reshape(factor: Array, draws: Array) -> tuple[Array, float]:
     # The last shape counts as a few draws, which keeps a short window from losing a direction.
     effective = length * chains / (3 * d)
     variances = (effective * variances.clip(0) + d) / (effective + d)
-    return (axes * np.sqrt(variances)).T @ factor, variances.max() / variances.min()
+    # The symmetric root is the same whichever signs a machine gives the eigenvectors.
+    return (axes * np.sqrt(variances)) @ axes.T @ factor, variances.max() / variances.min()
 
 
 def level(log_ps: Array, d: int) -> bool:

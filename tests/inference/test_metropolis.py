@@ -162,3 +162,9 @@ def test_targets_agree_with_quadrature_and_finite_differences(name):
     x = np.random.default_rng(0).normal(size=(5, 2))
     slopes = [(target(x + h) - target(x - h)) / 2e-6 for h in 1e-6 * np.eye(2)]
     np.testing.assert_allclose(target.gradient(x), np.transpose(slopes), atol=1e-5)
+
+
+def test_a_seed_gives_the_same_draws_whatever_the_signs_of_the_eigenvectors(monkeypatch):
+    usual, eigh = lk.metropolis(plane, [0, 0], 50, rng=0).draws, np.linalg.eigh
+    monkeypatch.setattr(np.linalg, "eigh", lambda a: (eigh(a)[0], eigh(a)[1] * [1, -1]))
+    assert lk.metropolis(plane, [0, 0], 50, rng=0).draws == pytest.approx(usual)
