@@ -1,0 +1,68 @@
+"""Readings of one pixel, and the three ways to predict the next."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from scipy.special import ndtr, ndtri
+
+from lecturekit.inference.conjugate import NormalInverseGamma
+from lecturekit.support.inputs import Array
+
+TRUE_MEAN, TRUE_SD = 128, 20
+
+
+def grey_levels(n: int, seed: int) -> Array:
+    """n draws from N(128, 20²). A larger n keeps the earlier ones."""
+    return np.random.default_rng(seed).normal(TRUE_MEAN, TRUE_SD, n)
+
+
+def readings_around(mean: float, n: int) -> Array:
+    """n typical draws from N(mean, 1), placed so that their average is exactly the mean."""
+    return mean + ndtri(_middles(n))
+
+
+def three_predictives(prior: NormalInverseGamma, x: Array) -> dict[str, Any]:
+    """The distribution of the next reading, by each method."""
+    best_fit = prior.max_likelihood(x)
+    posterior = prior.update(x)
+    peak = posterior.mode()
+    return {
+        "ML": stats.norm(best_fit.mean, best_fit.sd),
+        "MAP": stats.norm(peak.mean, peak.sd),
+        "Bayes": posterior.predictive(),
+    }
+
+
+def interval(predictive: Any, level: float) -> tuple[Array, Array]:
+    """`predictive.interval(level)`, with the quantile found once and not for every pixel."""
+    *shape, centre, scale = predictive.args
+    reach = scale * predictive.dist.isf((1 - level) / 2, *shape)
+    return centre - reach, centre + reach
+
+
+def coverage(prior: NormalInverseGamma, n: int) -> dict[str, float]:
+    """How often each 95% interval holds the next grey level, averaged over samples of size n."""
+    shares = {}
+    for name, predictive in three_predictives(prior, _typical_samples(n)).items():
+        low, high = ndtr((np.array(interval(predictive, 0.95)) - TRUE_MEAN) / TRUE_SD)
+        shares[name] = float(np.mean(high - low))
+    return shares
+
+
+@lru_cache(maxsize=8)
+def _typical_samples(n: int) -> Array:
+    """Equally likely samples, one a column, with no Monte Carlo noise.
+
+    A sample acts only through its mean and scatter, which are independent: pair their quantiles.
+    """
+    means = TRUE_MEAN + TRUE_SD / np.sqrt(n) * ndtri(_middles(24))
+    scatters = TRUE_SD**2 * stats.chi2.ppf(_middles(24), n - 1)
+    pattern = readings_around(0, n)
+    offsets = np.outer(pattern, np.sqrt(scatters / (pattern @ pattern)))
+    return (offsets[:, :, None] + means).reshape(n, -1)
+
+
+def _middles(n: int) -> Array:
+    return (np.arange(n) + 0.5) / n
