@@ -51,7 +51,7 @@ def check(name: str, answer: Callable[..., Any]) -> Feedback:
             known = None if exercise.judge else _known_mistake(exercise, cases, yours)
             message = known if known and not (your.fault and not your.error) else complaint
             return Feedback("wrong", message, _example(exercise, case, your, right))
-    inputs = f" on all {len(cases)} inputs" * (len(cases) > 1)
+    inputs = {1: "", 2: " on both inputs"}.get(len(cases), f" on all {len(cases)} inputs")
     return Feedback("correct", f'It holds{inputs}. Compare with lk.solution("{name}").')
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import log_softmax
 
 from lecturekit.exercises.exercise import Case, Exercise
 from lecturekit.support.inputs import Array
@@ -67,6 +68,10 @@ def _joint(x: Array, weights: Array, means: Array, sds: Array) -> Array:
     )
 
 
+def _log_joint(x: Array, weights: Array, means: Array, sds: Array) -> Array:
+    return np.log(weights / sds / np.sqrt(2 * np.pi)) - 0.5 * ((x[:, None] - means) / sds) ** 2
+
+
 def _rows(table: Array) -> Array:
     return table / table.sum(axis=-1, keepdims=True)
 
@@ -86,6 +91,12 @@ def _density_mistakes(right: Callable[..., Any]) -> dict[str, Callable[..., Any]
         ),
         "You dropped the factor 1/σ of the density. It differs between components, so it does "
         "not cancel.": lambda x, w, m, s: right(x, w * s, m, s),
+        "Your exponent multiplies by σ², as in a / 2 * s**2. Write a / (2 * s**2).": (
+            lambda x, w, m, s: right(x, w / s**2, m, 1 / s)
+        ),
+        "Your density divides by the root of σ. The constant is 1 / (σ √(2π)).": (
+            lambda x, w, m, s: right(x, w * np.sqrt(s), m, s)
+        ),
         "You dropped the ½ in the exponent −½ ((x − μ)/σ)².": (
             lambda x, w, m, s: right(x, w, m, s / np.sqrt(2))
         ),
@@ -106,6 +117,14 @@ def _slipped_m_step(x: Array, r: Array, old_means: Array, slip: str) -> Paramete
         case "means over n":
             variances = variances + (means - means * weights) ** 2
             means = means * weights
+        case "unweighted":
+            variances = ((x[:, None] - means) ** 2).sum(axis=0) / counts
+        case "r squared":
+            variances = ((r * (x[:, None] - means)) ** 2).sum(axis=0) / counts
+        case "undivided":
+            variances = variances * counts
+        case "no axis":
+            variances = variances @ counts / counts
         case "less one":
             variances = variances * counts / (counts - 1)
         case "sd":
@@ -126,18 +145,34 @@ def _slipped_start(x: Array, labels: Any, k: int, slip: str) -> Parameters:
         variances[sizes == 1] = 0
     if slip in ("empty", "both"):
         means[sizes == 0] = variances[sizes == 0] = np.nan
+    match slip:
+        case "single mean":
+            means[sizes == 1] = x.mean()
+        case "empty mean" | "zero mean":
+            means[sizes == 0] = np.nan if slip == "empty mean" else 0
+        case "less one":
+            counted = np.where(sizes > 1, sizes, len(x))
+            variances = variances * counted / (counted - 1)
+        case "sd":
+            variances = np.sqrt(variances)
+        case "last label":
+            return start_from_clusters(x, labels, labels.max() + 1)
     return weights, means, variances
 
 
 def _slipped_em(x: Array, slip: str) -> Parameters:
     weights, variances = np.array([0.5, 0.5]), np.full(2, x.var())
     means = np.full(2, x.mean()) if slip == "same start" else np.quantile(x, [0.25, 0.75])
+    if slip == "fixed start":
+        means, variances = np.array([0.0, 1.0]), np.ones(2)
     for _ in range(1 if slip == "one step" else 200):
-        prior = np.ones(2) if slip == "no weights" else weights
-        r = stable_responsibilities(x, prior, means, np.sqrt(variances))
+        prior = np.ones(2) if "weights" in slip else weights
+        sds = variances if slip == "variance for sd" else np.sqrt(variances)
+        r = stable_responsibilities(x, prior, means, sds)
         if slip == "hard":
             r = np.eye(2)[r.argmax(axis=1)]
         weights, means, variances = mixture_m_step(x, r, means)
+    weights = np.full(2, 0.5) if slip == "fixed weights" else weights
     return weights, means, np.sqrt(variances) if slip == "sd" else variances
 
 
@@ -158,9 +193,43 @@ def _two_clusters() -> list[Case]:
     ]
 
 
-def _by_mean(result: Parameters, _x: Array) -> tuple[Array, ...]:
-    order = np.argsort(np.ravel(result[1]))
-    return tuple(np.ravel(part)[order] for part in result)
+_EM_SLIPS = {
+    "same start": "Your components are identical. Two that start the same get the same "
+    "responsibilities for ever: start their means apart.",
+    "no weights": "Your E-step leaves out the weights.",
+    "fixed weights": "You never update the weights.",
+    "variance for sd": "Your E-step takes the variances for standard deviations. Take the root.",
+    "hard": "This is hard EM: each point goes wholly to one component. Keep the responsibilities "
+    "as fractions.",
+    "sd": "You returned standard deviations. Return variances.",
+    "fixed start": "A component lost all its points, or its variance. That happens when it starts "
+    "far from the data: compute your start from x.",
+    "one step": "EM would still climb from your result. Repeat for longer; if that changes "
+    "nothing, one of your two steps is wrong.",
+}
+
+
+def _judge_em(result: Parameters, x: Array) -> str | None:
+    """Any parameters whose likelihood is as good as the maximum's are right."""
+
+    def in_order(parameters: Parameters) -> Array:
+        return np.array(parameters, float)[:, np.argsort(parameters[1])]
+
+    def log_likelihood(weights: Array, means: Array, variances: Array) -> float:
+        return np.log(_joint(x, weights, means, np.sqrt(variances)).sum(axis=1)).sum()
+
+    found = in_order(result)
+    if not np.isfinite(found).all() or found[[0, 2]].min() < 1e-6:
+        return _EM_SLIPS["fixed start"]
+    if abs(found[0].sum() - 1) > 1e-6:
+        return f"Your weights sum to {found[0].sum():.4g}, not 1."
+    short = log_likelihood(*whole_em(x)) - log_likelihood(*found)
+    if short < 0.02:
+        return None
+    for slip, message in _EM_SLIPS.items():
+        if np.allclose(found, in_order(_slipped_em(x, slip)), rtol=2e-3):
+            return message
+    return f"L is {short:.2f} below its maximum. {_EM_SLIPS['one step']}"
 
 
 EXERCISES = [
@@ -183,6 +252,11 @@ $0.7\,\mathcal N(1\mid 2,2^2)=0.1232$. The first one's share of their sum is $0.
             "This is the joint p(x, z = first). Divide it by p(x), the sum over all components.": (
                 lambda *case: _joint(*case)[0]
             ),
+            "You summed over two components only. There may be any number.": (
+                lambda *case: _rows(_joint(*case)[:2])[0]
+            ),
+            "The denominator needs the weights too: it is the sum of the same terms as the "
+            "numerator.": lambda x, w, m, s: w[0] * responsibility(x, np.ones_like(w), m, s),
             "This is the second component's responsibility. The first has index 0.": (
                 lambda *case: _rows(_joint(*case))[1]
             ),
@@ -210,6 +284,11 @@ from the old parameters is in $r$.""",
                 "nₖ = Σᵢ rᵢₖ points: divide by that.",
                 "means over n": "You divided the means by n. A weighted average divides by the "
                 "sum of its weights, nₖ.",
+                "unweighted": "Your variances count every point in full. Weight each squared "
+                "distance by rᵢₖ.",
+                "r squared": "You squared rᵢₖ along with the distance. Square first, then weight.",
+                "undivided": "This is the scatter Sₖ. Divide it by nₖ.",
+                "no axis": "You summed the scatter over the components too. Use axis=0.",
                 "less one": "You divided by nₖ − 1. The maximum of Q has nₖ.",
                 "sd": "You returned standard deviations. Return variances.",
                 "counts": "Your weights are the counts nₖ. Divide by n, so that they sum to 1.",
@@ -240,6 +319,18 @@ point. The largest term is then $e^0=1$, so the sum cannot be zero.""",
             "all zeros and does not sum to 1.": lambda *case: np.nan_to_num(_rows(_joint(*case))),
             "Adding a small number to each term splits the outlier equally, whichever component is "
             "nearer. Work with logarithms instead.": lambda *case: _rows(_joint(*case) + 1e-300),
+            "These are the logarithms of the responsibilities. Exponentiate them.": (
+                lambda *case: log_softmax(_log_joint(*case), axis=1)
+            ),
+            "The largest entry of each row is 1. Now divide each row by its sum.": (
+                lambda *case: (r := stable_responsibilities(*case)) / r.max(axis=1, keepdims=True)
+            ),
+            "You divided the logarithms by their sum. Exponentiate first.": (
+                lambda *case: _rows(_log_joint(*case))
+            ),
+            "You added the weights to the log-densities. Add their logarithms.": (
+                lambda x, w, m, s: stable_responsibilities(x, np.exp(w), m, s)
+            ),
             **_density_mistakes(stable_responsibilities),
         },
     ),
@@ -261,6 +352,18 @@ $-\frac{n}{2v}+\frac{S}{2v^2}$, is zero at $v=S/n$.""",
             ),
             "You divided by nK. The responsibilities of one point sum to 1, so all of them sum "
             "to n.": lambda x, r, m: shared_variance(x, r, m) / len(m),
+            "You added up the components' own variances. Add their scatters, and divide once.": (
+                lambda x, r, m: np.sum((r * (x[:, None] - m) ** 2).sum(0) / r.sum(0))
+            ),
+            "You left out the responsibilities, which weight each term of Q.": (
+                lambda x, r, m: np.mean((x[:, None] - m) ** 2)
+            ),
+            "You lost a ½: both the log v term and the squares carry one, and they cancel.": (
+                lambda *case: shared_variance(*case) / 2
+            ),
+            "You divided by n − K. That corrects a bias, but the maximum of Q has n.": (
+                lambda x, r, m: shared_variance(x, r, m) * len(x) / (len(x) - len(m))
+            ),
             "This is σ. Return σ².": lambda *case: np.sqrt(shared_variance(*case)),
             "This is the variance of all the data, which includes the spread between the "
             "components. Measure each point from each component's mean.": lambda x, r, m: x.var(),
@@ -273,7 +376,7 @@ small to have a mean or a variance of its own.""",
         cases=lambda: [
             (np.array([0.0, 1, 2, 9, 11]), np.array([0, 0, 0, 1, 1]), 2),
             (np.array([0.0, 1, 2, 9]), np.array([0, 0, 0, 1]), 2),
-            (np.array([0.0, 2, 5, 6, 8]), np.array([0, 0, 2, 2, 2]), 3),
+            (np.array([0.0, 2, 5, 6, 8]), np.array([0, 0, 2, 2, 2]), 4),
         ],
         hints=[
             "`x[labels == j]` is cluster `j`. Loop over `range(k)`: some labels may not occur.",
@@ -287,6 +390,13 @@ small to have a mean or a variance of its own.""",
                 "single": "A cluster of one point has variance 0, and so no density. Give it the "
                 "variance of all the data.",
                 "empty": "An empty cluster has no mean or variance. Give it those of all the data.",
+                "single mean": "A cluster of one point does have a mean: that point.",
+                "empty mean": "An empty cluster's mean is 0/0. Give it the mean of all the data.",
+                "zero mean": "Put an empty cluster at the mean of all the data, not at 0.",
+                "less one": "You divided by the size less one. Use np.var's default.",
+                "sd": "You returned standard deviations. Return variances.",
+                "last label": "You stopped at the largest label. There are k clusters, and the "
+                "last may be empty.",
                 "both": "Clusters of one point, or none, have no variance of their own. Treat them "
                 "as the exercise says.",
             }.items()
@@ -302,21 +412,7 @@ nothing changes. Any such start reaches this fit, with the components in either 
             "Loop 200 times over `stable_responsibilities` and `mixture_m_step`. The first takes "
             "standard deviations and the second returns variances.",
         ],
-        measure=_by_mean,
-        measured="weights, means and variances, in order of the means",
-        rtol=2e-3,
-        atol=2e-3,
-        mistakes={
-            message: partial(_slipped_em, slip=slip)
-            for slip, message in {
-                "same start": "Your components are identical. Two that start the same get the same "
-                "responsibilities for ever: start their means apart.",
-                "one step": "You took one step. Repeat until the parameters stop changing.",
-                "no weights": "Your E-step leaves out the weights, or never updates them.",
-                "hard": "This is hard EM: each point goes wholly to one component. Keep the "
-                "responsibilities as fractions.",
-                "sd": "You returned standard deviations. Return variances.",
-            }.items()
-        },
+        judge=_judge_em,
+        mistakes={message: partial(_slipped_em, slip=slip) for slip, message in _EM_SLIPS.items()},
     ),
 ]

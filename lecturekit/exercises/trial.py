@@ -91,6 +91,10 @@ def shape_problem(result: Any, expected: Any) -> str:
     ours, theirs = numbers(result), numbers(expected)
     if theirs is None or (ours is not None and _sizes(ours) == _sizes(theirs)):
         return ""
+    if isinstance(result, tuple) and isinstance(expected, tuple) and len(result) == len(expected):
+        pairs = enumerate(zip(result, expected, strict=True), start=1)
+        place, (item, needed) = next((i, pair) for i, pair in pairs if shape_problem(*pair))
+        return f"Item {place} of your result is {_form(item)}, where {_form(needed)} is needed."
     return f"Your function returned {_form(result)}, where {_form(expected)} is needed."
 
 
@@ -138,4 +142,6 @@ def _describe(error: Exception, function: Callable[..., Any]) -> str:
     file = getattr(getattr(function, "__code__", None), "co_filename", None)
     own = [f.line for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
     where = f" The line was: {own[-1]}" if own and own[-1] else ""
-    return f"Your function raised {type(error).__name__}: {str(error).rstrip('.')}.{where}"
+    if "broadcast" in str(error):
+        where = f" To pair every entry of x with a row of a table, write x[:, None].{where}"
+    return f"Your function raised {type(error).__name__}: {str(error).rstrip('. ')}.{where}"

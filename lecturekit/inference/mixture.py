@@ -49,7 +49,7 @@ class GaussianMixture:
         """Adopt arrays that an algorithm has just made: checking them costs more than a step."""
         mixture = object.__new__(cls)
         for array in (weights, means, covariances):
-            array.setflags(False)  # not writeable
+            array.setflags(write=False)
         vars(mixture).update(weights=weights, means=means, covariances=covariances)
         return mixture
 
@@ -103,7 +103,7 @@ class GaussianMixture:
 def e_step(X: Array, mixture: GaussianMixture) -> tuple[Array, Array]:
     """rᵢₖ = πₖ N(xᵢ | μₖ, Σₖ) / p(xᵢ), and log p(xᵢ)."""
     log_joint = mixture.log_joint(X)  # log πₖ + log N(xᵢ | μₖ, Σₖ)
-    r, log_density = normalise(log_joint)  # exponentiate, and divide each row by its sum
+    r, log_density = normalise(log_joint)  # exp, divided by each row's sum, without underflow
     return r, log_density
 
 

@@ -48,7 +48,7 @@ def start_from_labels(
     X: Array, labels: NDArray[np.intp], w: Array | None = None
 ) -> GaussianMixture:
     """One M-step on a partition. A cluster too small for a covariance borrows a typical one."""
-    k = labels.max() + 1
+    k = int(labels.max()) + 1
     r = one_hot(labels, k)
     start = GaussianMixture.unchecked(*m_step(X, r if w is None else r * w[:, None]))
     if too_small := degenerate(start):

@@ -28,7 +28,7 @@ def as_array(values: ArrayLike, name: str, *, missing: bool = False) -> Array:
         array = _from_objects(values, name)
     bad = np.abs(array) > LARGEST if missing else ~(np.abs(array) <= LARGEST)
     if bad.any():
-        index = tuple(np.argwhere(bad)[0])
+        index = tuple(np.argwhere(bad)[0].tolist())
         raise ValueError(
             f"{name} has {array[index]}{_place(values, index)}; "
             f"it needs finite numbers, below {LARGEST:g} in size."

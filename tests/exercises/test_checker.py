@@ -14,8 +14,8 @@ def test_other_right_methods_pass():
         return softmax(np.log(weights) + norm.logpdf(x[:, None], means, sds), axis=1).tolist()
 
     def relabelled(x):
-        found = lk.fit_mixture(x, 2, init=[x.max(), x.min()]).params
-        return [found.weights, found.means, found.covariances]
+        found = lk.fit_mixture(x, 2, init=[x.max(), x.min()], tol=0.01).params
+        return [found.weights, found.means[:, 0], found.covariances[:, 0, 0]]
 
     assert lk.check("stable_responsibilities", by_scipy).passed
     assert lk.check("whole_em", relabelled).passed
@@ -54,7 +54,7 @@ def changes_input(x, r, old_means):
         (changes_input, ["changed its input r"]),
         (lambda x: x, ["raised TypeError"]),
         (lambda x, r, m: (m, m), ["returned 2 things", "3 things"]),
-        (lambda x, r, m: (m, m, m[:, None]), ["shape (2, 1)", "shape (2,)"]),
+        (lambda x, r, m: (m, m, m[:, None]), ["Item 3", "shape (2, 1)", "shape (2,)"]),
         (lambda x, r, m: (m, ..., ...), ["a blank"]),
         (lambda x, r, m: (m, m, m * np.nan), ["NaN"]),
         (lambda x, r, m: None, ["`return`"]),

@@ -136,7 +136,8 @@ def draw_segments(axes: Sequence[Axes], photo: Array, mixture: GaussianMixture) 
     plane = [0, min(1, d - 1)]  # red and green; a grey image has both the same
     covariances = mixture.covariances[:, plane][:, :, plane]
     plot.ellipses(axes[2], mixture.means[:, plane], covariances, colors="black", linewidths=1.6)
-    axes[2].scatter(*mixture.means[:, plane].T, c=colours, s=90, edgecolors="white", zorder=3)
+    red, green = mixture.means[:, plane].T
+    axes[2].scatter(red, green, c=colours, s=90, edgecolors="white", zorder=3)
     return float(np.mean(doubt > 0.1))
 
 

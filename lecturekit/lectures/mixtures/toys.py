@@ -15,12 +15,12 @@ from lecturekit.support.inputs import Array, as_choice, as_points
 # A ball, a slanted needle and a flat disc.
 SHAPES = GaussianMixture(
     [0.3, 0.35, 0.35],
-    [[-3, 2], [1, 0.5], [1.5, -3]],
+    np.array([[-3, 2], [1, 0.5], [1.5, -3]]),
     [[[0.5, 0], [0, 0.5]], [[2.0, 1.8], [1.8, 1.8]], [[3.0, 0], [0, 0.15]]],
 )
 SIX_CLUSTERS = GaussianMixture(
     np.full(6, 1 / 6),
-    [[0, 0], [4, 0.5], [8, 0], [0.5, 4], [4.5, 4.5], [8.5, 4]],
+    np.array([[0, 0], [4, 0.5], [8, 0], [0.5, 4], [4.5, 4.5], [8.5, 4]]),
     np.tile(0.3 * np.eye(2), (6, 1, 1)),
 )
 ON_A_LINE = GaussianMixture(np.full(3, 1 / 3), [-6, 4, 8], np.full(3, 0.25))
