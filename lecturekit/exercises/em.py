@@ -9,7 +9,7 @@ from lecturekit.support.inputs import Array
 
 
 def jensen_gap(u: Array, weights: Array) -> float:
-    return np.log(weights @ u) - weights @ np.log(u)
+    return float(np.log(weights @ u) - weights @ np.log(u))
 
 
 def height_above_tangent(s: float) -> tuple[float, float]:
@@ -241,7 +241,7 @@ numerator is $\sum_i x_i$, because $r_i=0$ wherever $x_i>0$.""",
         working=r"""The bug is in the E-step, which gives a molecule that is still lit its prior
 mean $\theta$. The posterior must use what we saw: $z>T$. For $w>0$,
 $p(z=T+w\mid z>T)=\frac1\theta e^{-(T+w)/\theta}/e^{-T/\theta}=\frac1\theta e^{-w/\theta}$, so the
-time left is exponential again, and $E[z\mid z>T]=T+\theta$. The M-step, a plain mean, was right.""",
+time left is exponential again, and $E[z\mid z>T]=T+\theta$. The M-step was right.""",
         cases=lambda: [
             (2.0, np.array([1.0, 3]), 1, 4.0),
             (6.0, np.array([0.5, 1, 2, 2.5, 4]), 3, 5.0),

@@ -57,7 +57,7 @@ def fit_clipped_normal(
     the estimate that ignores the clipping.
     """
     values = as_array(x, "x")
-    readings = _summarise(values, *_limits(np.asarray(x).dtype, lower, upper))
+    readings = summarise(values, *_limits(np.asarray(x).dtype, lower, upper))
     if start is None:
         first = Normal(float(values.mean()), float(values.var()))
     elif (pair := as_array(start, "start")).shape == (2,):
@@ -119,7 +119,8 @@ def _limits(dtype: np.dtype, lower: float | None, upper: float | None) -> tuple[
         return float(dtype.type(low)), float(dtype.type(high))
 
 
-def _summarise(x: Array, lower: float, upper: float) -> Readings:
+def summarise(x: Array, lower: float, upper: float) -> Readings:
+    """Reduce x to its exact values and its tails, or say why no normal can be fitted to it."""
     if x.size == 0:
         raise ValueError("x is empty.")
     if x.min() < lower:

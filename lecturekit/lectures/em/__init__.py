@@ -1,0 +1,59 @@
+"""Lecture 2, deriving EM: every name that its notebook uses, besides those in `lk`."""
+
+from lecturekit.inference.clipped_normal import e_step as clipped_e_step
+from lecturekit.inference.clipped_normal import m_step as clipped_m_step
+from lecturekit.inference.em import em_steps
+from lecturekit.lectures.em.bound_drawings import (
+    chord_axes,
+    climb_axes,
+    draw_chord,
+    draw_errors,
+    draw_half_step,
+    draw_signs,
+    draw_staircase,
+    speed_axes,
+    staircase_axes,
+)
+from lecturekit.lectures.em.hidden_values import expose, fill_in, patch_at, with_holes
+from lecturekit.lectures.em.signs import e_step, log_likelihood, m_step, sample_signs
+from lecturekit.lectures.em.value_drawings import (
+    clipping_axes,
+    draw_clipped,
+    draw_completion,
+    draw_exposure,
+    draw_recovery,
+    draw_run,
+    exposure_axes,
+    holes_axes,
+)
+
+__all__ = [
+    "chord_axes",
+    "climb_axes",
+    "clipped_e_step",
+    "clipped_m_step",
+    "clipping_axes",
+    "draw_chord",
+    "draw_clipped",
+    "draw_completion",
+    "draw_errors",
+    "draw_exposure",
+    "draw_half_step",
+    "draw_recovery",
+    "draw_run",
+    "draw_signs",
+    "draw_staircase",
+    "e_step",
+    "em_steps",
+    "expose",
+    "exposure_axes",
+    "fill_in",
+    "holes_axes",
+    "log_likelihood",
+    "m_step",
+    "patch_at",
+    "sample_signs",
+    "speed_axes",
+    "staircase_axes",
+    "with_holes",
+]
