@@ -89,12 +89,12 @@ high as $p$, so the weight is 2: it makes up for the draws that $q$ spent elsewh
         atol=0,
         mistakes={
             "This is q/p, upside down. A point that q draws too often must count for less, so q "
-            "goes below.": lambda *case: 1 / importance_weights(*case),
-            "You scaled the weights to sum to 1. Return p/q itself.": lambda *case: _shares(
-                importance_weights(*case)
+            "goes below.": lambda x, m, s: 1 / importance_weights(x, m, s),
+            "You scaled the weights to sum to 1. Return p/q itself.": (
+                lambda x, m, s: _shares(importance_weights(x, m, s))
             ),
-            "These are the logarithms of the weights. Return p/q itself.": lambda *case: np.log(
-                importance_weights(*case)
+            "These are the logarithms of the weights. Return p/q itself.": (
+                lambda x, m, s: np.log(importance_weights(x, m, s))
             ),
             "You dropped the factor 1/sd of q. It does not cancel, since p has sd 1.": (
                 lambda x, m, s: importance_weights(x, m, s) / s
@@ -211,7 +211,7 @@ The ESS tends to $ne^{-m^2}$: a shift of three sds keeps one draw in 8,100.""",
         solution=tail_proposal,
         working=r"""The best proposal, $g\,p$, starts at the threshold and falls away fast. A normal
 at the threshold puts half of its draws in the event, many of them close to it. With sd 1 the
-standard errors are 4.9%, 6.7% and 8.2% at thresholds 2, 4 and 6. Many nearby answers pass too.""",
+standard errors are 4.8%, 6.7% and 8.3% at thresholds 2, 4 and 6. Many nearby answers pass too.""",
         cases=lambda: [(2.0,), (4.0,), (6.0,)],
         hints=[
             r"Sketch $g\,p$. Where is most of its mass?",

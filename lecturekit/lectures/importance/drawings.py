@@ -1,0 +1,204 @@
+"""Drawings that only the importance-sampling lecture needs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Polygon
+from matplotlib.ticker import MaxNLocator
+
+from lecturekit import plot
+from lecturekit.inference.importance import ImportanceSample
+from lecturekit.lectures.importance.exact import GRID, Integrand, P
+from lecturekit.lectures.importance.template import SIDE, Search
+from lecturekit.lectures.importance.toys import rounded, running_mean
+from lecturekit.plot.basics import padded
+from lecturekit.support.inputs import Array
+
+FIRST = 10  # a running estimate is drawn from this many draws on
+SHADE = {"linewidth": 9, "alpha": 0.2, "linestyle": "solid"}
+BAND = plot.style("data", **SHADE)
+DENSITIES = {"target p": "posterior", "proposal q": "proposal"}
+
+
+def density_axes(ax: Axes, x: Array, p: Array, top: float) -> None:
+    """The target's density, on axes that leave room for a proposal's."""
+    ax.set(xlim=(x[0], x[-1]), ylim=(-0.07 * top, top), xlabel="x", ylabel="density")
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    plot.curve(ax, x, p, "posterior", fill=True)
+    plot.legend(ax, DENSITIES)
+
+
+def draw_rug(ax: Axes, draws: Array) -> None:
+    """The first draws, as ticks below a density."""
+    shown = draws[:1000]
+    height = np.full(len(shown), ax.get_ylim()[0] / 2)
+    ax.plot(shown, height, "|", color=plot.colour("data"), markersize=9)
+
+
+def running_axes(
+    ax: Axes, n: int, truth: float, limits: tuple[float, float], label: str, *, band: bool = False
+) -> None:
+    """Axes for an estimate against the number of draws, with the truth across them."""
+    ax.set(xscale="log", xlim=(FIRST, 1.8 * n), ylim=limits, xlabel="draws n", ylabel=label)
+    _plain_ticks(ax.xaxis, [t for t in (10, 100, 1000, 10_000) if t <= n])
+    ax.axhline(truth, **plot.style("truth"))
+    entries: dict[str, Any] = {"estimate": "estimate", "truth": "truth"}
+    _legend_above(ax, entries | ({"± 2 s.e.": BAND} if band else {}))
+
+
+def draw_running(ax: Axes, estimates: Array) -> None:
+    """An estimate after each draw, ending in a dot. Arrowheads mark values off the scale."""
+    counts = _counts(len(estimates))
+    _draw_pinned(ax, counts, estimates[counts - 1], marker="o", markevery=[-1])
+
+
+def draw_band(ax: Axes, truth: float, sd: float) -> None:
+    """truth ± 2 sd / √n, where sd is that of one draw."""
+    counts = np.geomspace(*ax.get_xlim(), 60)
+    reach = 2 * sd / np.sqrt(counts)
+    edge = np.clip(np.r_[truth + reach, truth - reach[::-1]], *ax.get_ylim())
+    outline = np.column_stack([np.r_[counts, counts[::-1]], edge])
+    ax.add_artist(Polygon(outline, color=BAND["color"], alpha=BAND["alpha"], linewidth=0))
+
+
+def monte_carlo_axes(axes: Sequence[Axes], g: Integrand, n: int, seeds: int) -> None:
+    """p and g, and axes that hold the running estimate of each seed."""
+    x = GRID[np.abs(GRID) < 5]
+    density_axes(axes[0], x, P[np.abs(GRID) < 5], 0.62)
+    plot.curve(axes[0], x, 0.42 * g(x) / g(x).max(), "likelihood")
+    plot.legend(axes[0], {"target p": "posterior", "g, rescaled": "likelihood"}, loc="upper left")
+    draws = np.array([np.random.default_rng(seed).standard_normal(n) for seed in range(seeds)])
+    paths, reach = running_mean(g(draws))[:, FIRST - 1 :], 2 * np.sqrt(g.variance / FIRST)
+    limits = padded([paths.min(), paths.max(), g.mean - reach, g.mean + reach], 0.05)
+    running_axes(axes[1], n, g.mean, limits, "estimate of I", band=True)
+    axes[1].ticklabel_format(axis="y", scilimits=(-2, 3))
+    draw_band(axes[1], g.mean, np.sqrt(g.variance))
+
+
+def weight_axes(ax: Axes) -> None:
+    """Axes for the weights against x: linear up to 1, and logarithmic above."""
+    ax.set_yscale("symlog", linthresh=1)
+    ax.set(
+        xlim=(-5, 5), ylim=(-0.15, 3e4), xticks=[-4, -2, 0, 2, 4], xlabel="x", ylabel="weight p/q"
+    )
+    _plain_ticks(ax.yaxis, [0, 1, 10, 100, 1000])
+
+
+def draw_weights(ax: Axes, run: ImportanceSample) -> None:
+    """The weights of the first draws and of the heaviest."""
+    shown = np.r_[:300, np.argpartition(run.weights, -30)[-30:]]
+    w = np.exp(run.log_weights[shown])
+    ax.plot(run.draws[shown], w, "o", color=plot.colour("estimate"), markersize=4)
+
+
+def draw_variances(ax: Axes, g: Integrand, variances: Sequence[float]) -> str:
+    """A bar for each estimator's variance, as a multiple of Var_p(g), and the same in words."""
+    edge = 0.92 * ax.get_xlim()[1]
+    for row, variance in enumerate(variances):
+        end = min(variance / g.variance, edge)
+        ax.plot([0, end], [row, row], color=plot.colour("estimate"), lw=20, solid_capstyle="butt")
+        if end == edge:
+            ax.plot(end, row, marker=(3, 0, -90), color=plot.colour("estimate"), markersize=34)
+    plain, own = (rounded(variance / g.variance) for variance in variances)
+    floors = [rounded(least / g.variance) for least in g.floors]
+    return f"Plain: {plain} (floor {floors[0]}).  Self-normalised: {own} (floor {floors[1]})."
+
+
+def variance_axes(ax: Axes, g: Integrand) -> None:
+    """A row for each estimator, with its floor and the variance of plain Monte Carlo."""
+    ax.set(xlim=(-0.05, 2), ylim=(1.5, -0.9), xlabel="variance, relative to Var(g) under p")
+    ax.set_yticks([0, 1], ["plain", "self-normalised"], rotation=90, va="center")
+    ax.axvline(1, **plot.style("data", linewidth=1))
+    floor = plot.style("prior", linestyle="solid", linewidth=3)
+    for row, least in enumerate(g.floors):
+        ax.plot([least / g.variance] * 2, [row - 0.3, row + 0.3], **floor)
+    plot.legend(ax, {"floor": floor})
+
+
+def dimension_axes(axes: Sequence[Axes], most: int, n: int) -> None:
+    """Axes for the distance of a draw from the origin, and for the ESS against the dimension."""
+    axes[0].set(xlim=(0, 25), ylim=(0, 0.85), xlabel="distance from the origin", ylabel="density")
+    plot.legend(axes[0], DENSITIES)
+    axes[1].set(yscale="log", xlim=(-2, most + 3), ylim=(0.75, 1.5 * n))
+    axes[1].set(xlabel="dimension d", ylabel="ESS")
+    _plain_ticks(axes[1].yaxis, [1, 10, 100, 1000])
+    measured = plot.style("estimate", marker="o", linestyle="none")
+    _legend_above(axes[1], {"formula": "truth", "this run": measured})
+
+
+def draw_bells(ax: Axes, q: Any, mode: float, sd: float) -> None:
+    """A normal posterior and a proposal, each scaled to a height of 1."""
+    x = np.union1d(np.linspace(*ax.get_xlim(), 101), mode + sd * np.linspace(-8, 8, 97))
+    plot.curve(ax, x, np.exp(-0.5 * ((x - mode) / sd) ** 2), "posterior", fill=True)
+    density = q.pdf(x)
+    plot.curve(ax, x, density / density.max(), "proposal")
+
+
+def ring_axes(axes: Sequence[Axes], titles: Sequence[str], radius: float) -> None:
+    """Square panels, each with the ring on which the target is highest."""
+    angle = np.linspace(0, 2 * np.pi, 100)
+    for ax, title in zip(axes, titles, strict=True):
+        plot.curve(ax, radius * np.cos(angle), radius * np.sin(angle), "truth", linewidth=1)
+        ax.set(xlim=(-4.2, 4.2), ylim=(-3.4, 3.4), aspect="equal")
+        ax.set(title=title, xlabel="x₁", ylabel="x₂")
+
+
+def draw_discs(ax: Axes, points: Array, shares: Any, area: float = 4000, **look: Any) -> None:
+    """Discs whose areas are shares of `area`, without those that are too small to see."""
+    seen = shares * area > 1
+    usual: dict[str, Any] = {"color": plot.colour("estimate"), "linewidths": 0, "alpha": 0.6}
+    ax.scatter(points[seen, 0], points[seen, 1], s=area * shares[seen], **usual | look)
+
+
+def search_axes(axes: Sequence[Axes], photo: Array, titles: Sequence[str]) -> None:
+    """Room for the patch, and the photo in each other panel."""
+    plot.image(axes[0], np.ones((SIDE, SIDE)), "patch, enlarged")
+    for ax, title in zip(axes[1:], titles, strict=True):
+        plot.image(ax, photo, title)
+
+
+def draw_patch(ax: Axes, search: Search) -> None:
+    """The patch, with its noise."""
+    plot.image(ax, search.patch.clip(0, 1))
+
+
+def draw_places(ax: Axes, places: Array, weights: Array, *, guesses: bool = False) -> None:
+    """Discs for the weight in each block of 4×4 pixels, over dots for the first guesses."""
+    if guesses:
+        ax.plot(*places[:1000].T, ".", color=plot.colour("proposal"), markersize=3)
+    held = weights > 1e-9
+    places, weights = places[held], weights[held]
+    block = (places // 4 @ [1, 1 + places[:, 0].max() // 4]).astype(int)
+    total, across, down = (np.bincount(block, weights * v) for v in (1, *places.T))
+    seen = total > 0.001
+    centres = np.column_stack([across, down])[seen] / total[seen, None]
+    look = {"color": plot.colour("estimate" if guesses else "posterior"), "edgecolors": "white"}
+    draw_discs(ax, centres, total[seen], 1500, linewidths=1, alpha=0.85, **look)
+
+
+def _draw_pinned(ax: Axes, x: Array, y: Array, **look: Any) -> None:
+    low, high = ax.get_ylim()
+    shown = y.clip(low + 0.025 * (high - low), high - 0.025 * (high - low))
+    ax.plot(x, shown, **plot.style("estimate", **look))
+    for marker, off in (("v", y < shown), ("^", y > shown)):
+        if off.any():
+            ax.plot(x[off][::20], shown[off][::20], marker, color=plot.colour("estimate"), ms=9)
+
+
+def _legend_above(ax: Axes, entries: dict[str, Any]) -> None:
+    """For a panel in which a curve may go anywhere."""
+    tight = {"handlelength": 1.2, "handletextpad": 0.6, "columnspacing": 0.9, "borderaxespad": 0}
+    plot.legend(ax, entries, loc="lower right", bbox_to_anchor=(1, 1), ncols=3, **tight)
+
+
+def _counts(n: int) -> Any:
+    """Enough of the counts up to n for a curve on a logarithmic axis."""
+    return np.unique(np.geomspace(FIRST, n, 250).round().astype(int))
+
+
+def _plain_ticks(axis: Any, ticks: Sequence[int]) -> None:
+    # The default labels of a logarithmic axis are mathtext, which is slow.
+    axis.set_ticks(ticks, [f"{tick:,}" for tick in ticks])
+    axis.set_ticks([], minor=True)
