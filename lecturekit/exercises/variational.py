@@ -263,7 +263,7 @@ $a=h+J\sum_jm_j$, the factor is $q(s)\propto e^{as}$, whose mean is $\tanh a$.""
                 lambda h, J, up: np.tanh(h + J * up.sum())
             ),
             "This is q(s = +1). Return the mean of s, which is twice that, less 1.": (
-                lambda *case: (1 + spin_mean(*case)) / 2
+                lambda h, J, up: (1 + spin_mean(h, J, up)) / 2
             ),
             "You lost a factor of 2. The two states differ by 2a in log q, so the mean is "
             "tanh(a), not tanh(a / 2).": lambda h, J, up: spin_mean(h / 2, J / 2, up),
