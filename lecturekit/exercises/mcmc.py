@@ -59,7 +59,7 @@ def tuned_step(log_target: Callable, start: float, rng: Generator) -> float:
 
 
 def bleaching_posterior(times: Array, counts: Array, rng: Generator) -> Any:
-    def log_target(theta: Array) -> float:
+    def log_target(theta: np.ndarray) -> float:
         brightness, decay = theta
         if brightness <= 0 or decay <= 0:
             return -np.inf
