@@ -48,6 +48,10 @@ def _densities(x: Array, mean: float, sd: float) -> Array:
     return np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
 
 
+def _with_squares_times(factor: float, x: Array, mean: float, sd: float) -> float:
+    return long_log_likelihood(mean + np.sqrt(factor) * (x - mean), mean, sd)
+
+
 EXERCISES = [
     Exercise(
         solution=ml_variance,
@@ -65,6 +69,11 @@ $S=32$ and $\hat\sigma^2=S/n=32/8=4$.""",
             "That is a standard deviation, and with n − 1. The ML variance is S / n, with no "
             "square root.": lambda x: x.std(ddof=1),
             "That is the scatter S. Divide it by n.": lambda x: len(x) * x.var(),
+            "That is the ML estimate of the mean. The variance is the average squared distance "
+            "from it.": lambda x: x.mean(),
+            "You averaged the distances from the mean. Average their squares.": (
+                lambda x: np.mean(abs(x - x.mean()))
+            ),
             "You squared the readings themselves. Subtract their mean first.": (
                 lambda x: np.mean(x**2)
             ),
@@ -112,6 +121,25 @@ $L=-\frac n2\log(2\pi\sigma^2)-\frac1{2\sigma^2}\sum_i(x_i-\mu)^2$.""",
             "You used the standard deviation as the variance. The formula needs σ² = sd**2.": (
                 lambda x, m, s: long_log_likelihood(x, m, np.sqrt(s))
             ),
+            "You used the variance as the standard deviation. SciPy's norm takes σ, although we "
+            "write N(μ, σ²).": lambda x, m, s: long_log_likelihood(x, m, s**2),
+            "You have σ inside log(2πσ²), where σ² belongs.": (
+                lambda x, m, s: long_log_likelihood(x, m, s) + len(x) / 2 * np.log(s)
+            ),
+            "You multiplied the squares by σ². Python reads a / 2 * b as (a / 2) * b, so put "
+            "2 * sd**2 in brackets.": lambda x, m, s: _with_squares_times(s**4, x, m, s),
+            "You lost the 2 in 2σ², under the squares.": (
+                lambda x, m, s: _with_squares_times(2, x, m, s)
+            ),
+            "You measured the distances from the readings' own average. Use the given mean.": (
+                lambda x, m, s: long_log_likelihood(x, x.mean(), s)
+            ),
+            "You added the densities themselves. Take the logarithm of each first.": (
+                lambda x, m, s: _densities(x, m, s).sum()
+            ),
+            "You used base 10. Every logarithm here is natural: np.log.": (
+                lambda x, m, s: long_log_likelihood(x, m, s) / np.log(10)
+            ),
         },
     ),
     Exercise(
@@ -144,6 +172,28 @@ $L=-\frac n2\log(2\pi\sigma^2)-\frac1{2\sigma^2}\sum_i(x_i-\mu)^2$.""",
             "You did not divide by the total precision, so the weights do not sum to 1.": (
                 lambda x, m, t, s: m / t + x.sum() / s
             ),
+            "You went halfway between the prior mean and the sample mean. Weight each by its "
+            "precision.": lambda x, m, t, s: (m + x.mean()) / 2,
+            "The numerator lacks its n. The sample mean's weight is n / σ², above the line as "
+            "well as below.": lambda x, m, t, s: posterior_brightness(x / len(x), m, t, s),
+            "You counted n twice. The sum of the readings is already n times their mean.": (
+                lambda x, m, t, s: posterior_brightness(x * len(x), m, t, s)
+            ),
+            "The denominator lacks its n. The total precision is 1 / τ² + n / σ².": (
+                lambda x, m, t, s: (m / t + x.sum() / s) / (1 / t + 1 / s)
+            ),
+            "You divided only the data's term by the total precision. Put the whole numerator "
+            "in brackets.": lambda x, m, t, s: m / t + posterior_brightness(x, 0, t, s),
+            "The two variances have changed places. The prior mean's weight is 1 / prior_var, "
+            "and each reading's is 1 / noise_var.": (
+                lambda x, m, t, s: posterior_brightness(x, m, s, t)
+            ),
+            "You estimated the noise from the readings. Here it is known: use noise_var.": (
+                lambda x, m, t, s: posterior_brightness(x, m, t, x.var())
+            ),
+            "That is the posterior's variance. Return its mean.": (
+                lambda x, m, t, s: 1 / (1 / t + len(x) / s)
+            ),
         },
     ),
     Exercise(
@@ -174,6 +224,20 @@ adds its own noise: $1/3+4=4.333$. Only the number of readings matters, not thei
             "That is the standard deviation. Return the variance.": (
                 lambda x, t, s: np.sqrt(next_reading_variance(x, t, s))
             ),
+            "You ignored the prior. Its precision 1 / τ² adds to the readings' n / σ².": (
+                lambda x, t, s: s + s / len(x)
+            ),
+            "You squared the variances. prior_var and noise_var are already τ² and σ².": (
+                lambda x, t, s: next_reading_variance(x, t**2, s**2)
+            ),
+            "You squared the posterior's variance. One over its precision is already τₙ².": (
+                lambda x, t, s: s + (next_reading_variance(x, t, s) - s) ** 2
+            ),
+            "You added the variances τ² and σ² / n. It is their precisions that add, so the "
+            "posterior is narrower than either.": lambda x, t, s: s + t + s / len(x),
+            "You estimated the noise from the readings. Here it is known: use noise_var.": (
+                lambda x, t, s: x.var() + next_reading_variance(x, t, s) - s
+            ),
         },
     ),
     Exercise(
@@ -202,6 +266,14 @@ photons and the rate gains the time spent waiting.""",
             "That is the scale, 1 / rate. Return the number that multiplies −θ in the exponent.": (
                 lambda x, a, b: (a + len(x), 1 / (b + x.sum()))
             ),
+            "You subtracted the waiting times. The exponents −bθ and −θ Σx have the same sign, "
+            "so the rate grows.": lambda x, a, b: (a + len(x), b - x.sum()),
+            "Right numbers, wrong order. Return the shape first, then the rate.": (
+                lambda x, a, b: waiting_time_posterior(x, a, b)[::-1]
+            ),
+            "That is only what the readings bring. Add the prior's shape and rate.": (
+                lambda x, a, b: (len(x), x.sum())
+            ),
         },
     ),
     Exercise(
@@ -210,7 +282,7 @@ photons and the rate gains the time spent waiting.""",
 $(A-1)\log\theta+(B-1)\log(1-\theta)$ plus a constant. The derivative
 $\frac{A-1}\theta-\frac{B-1}{1-\theta}$ is zero at $\theta=\frac{A-1}{A+B-2}$. If $B=1$ the density
 only rises, and the formula rightly gives the boundary, 1. Likewise $A=1$ gives 0.""",
-        cases=lambda: [(1, 3, 1.0, 1.0), (7, 3, 2.0, 5.0), (3, 0, 2.5, 1.0), (0, 12, 3.0, 1.5)],
+        cases=lambda: [(1, 3, 2.0, 3.0), (7, 3, 2.0, 5.0), (3, 0, 2.5, 1.0), (0, 12, 3.0, 1.5)],
         hints=[
             r"The posterior is proportional to $\theta^{a+n_1-1}(1-\theta)^{b+n_0-1}$. Take its "
             "logarithm.",
@@ -230,6 +302,12 @@ only rises, and the formula rightly gives the boundary, 1. Likewise $A=1$ gives 
             "with a.": lambda n1, n0, a, b: beta_posterior_mode(n0, n1, a, b),
             "You subtracted 1 in the denominator. It is the sum of two powers, each with its own "
             "−1.": lambda n1, n0, a, b: (a + n1 - 1) / (a + b + n1 + n0 - 1),
+            "The denominator lacks its −2. It is the sum of two powers, each with its own −1.": (
+                lambda n1, n0, a, b: (a + n1 - 1) / (a + b + n1 + n0)
+            ),
+            "That is the prior's mode. Add the counts to a and b first.": (
+                lambda n1, n0, a, b: beta_posterior_mode(0, 0, a, b)
+            ),
         },
     ),
 ]

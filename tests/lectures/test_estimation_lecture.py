@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 from scipy import integrate, optimize, stats
 
@@ -203,6 +204,21 @@ def test_background_subtraction():
         _, _, bayes, *_, found = numbers("background", "Fearing noise", seed=seed)
         assert bayes == 0
         assert found <= 1
+
+
+def test_only_bayes_accepts_the_ringed_pixel():
+    axes = Figure().subplots(1, 3)
+    est.draw_question(axes, lk.data.image("camera", 160, grey=True))
+    *past, new = np.concatenate([line.get_ydata() for line in axes[2].lines]).round()
+    assert (past, new) == ([202, 199, 212], 226)
+    predictives = est.three_predictives(lecture(1)["camera_prior"], np.array(past))
+    assert [name for name, p in predictives.items() if p.sf(new) > 0.005] == ["Bayes"]
+
+
+def test_a_vague_prior_makes_map_narrower_than_ml():
+    prior = lk.NormalInverseGamma(120, 0.01, 0.005, 2)
+    x = np.array([108.0, 128, 148])
+    assert prior.update(x).mode().var == pytest.approx(800 / (3 + 3), rel=0.01)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (700, 3, 3), (300, 200, 3)])

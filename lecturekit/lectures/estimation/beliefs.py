@@ -24,6 +24,8 @@ METHODS = {
 ML_MARK = plot.style("likelihood", linestyle="", marker="^", markersize=11, markeredgecolor="k")
 MAP_MARK = plot.style("estimate", linestyle="", marker="o", markersize=9, markeredgecolor="w")
 TRUE_MARK = plot.style("truth", linestyle="", marker="+", markersize=12, markeredgewidth=2)
+BAR: dict[str, Any] = {"linewidth": 5, "solid_capstyle": "butt"}
+BAR_HEIGHTS = {"ML": -0.13, "MAP": -0.25, "Bayes": -0.37, "truth": -0.49}
 MODE_LOOKS = {
     "mode of θ": METHODS["MAP"],
     "mode of φ": {"color": SERIES[7]},
@@ -119,7 +121,10 @@ def predictive_axes(axes: Sequence[Axes]) -> None:
     _plain_ticks(axes[0].yaxis, [1, 10, 100, 1000, 10_000])
     marks = {"posterior": _ring("posterior"), "truth": TRUE_MARK, "ML": ML_MARK, "MAP": MAP_MARK}
     plot.legend(axes[0], marks, ncols=2, loc="upper center", columnspacing=1)
-    axes[1].set(xlim=(-10, 266), ylim=(-0.36, 1.05), yticks=[0, 0.5, 1])
+    axes[1].set(xlim=(-10, 266), ylim=(-0.57, 1.05))
+    axes[1].set_yticks([0, 0.5, 1, *BAR_HEIGHTS.values()], ["0", "0.5", "1", *BAR_HEIGHTS])
+    ends = norm.interval(0.95, TRUE_MEAN, TRUE_SD)
+    axes[1].plot(ends, [BAR_HEIGHTS["truth"]] * 2, color=plot.colour("truth"), **BAR)
     axes[1].set(xlabel="next reading, with 95% intervals", ylabel="density / peak")
     grid = np.linspace(-10, 266, 200)
     plot.curve(axes[1], grid, np.exp(-(((grid - TRUE_MEAN) / TRUE_SD) ** 2) / 2), "truth")
@@ -140,14 +145,14 @@ def draw_posterior(ax: Axes, prior: NormalInverseGamma, x: Array) -> None:
 def draw_predictives(ax: Axes, predictives: Mapping[str, Any], x: Array) -> None:
     """Each predictive scaled to a peak of 1, over the readings and a bar for its 95% interval."""
     ax.plot(x, 0 * x, "o", color=plot.colour("data"), markersize=6, zorder=3)
-    for row, (name, predictive) in enumerate(predictives.items()):
+    for name, predictive in predictives.items():
         low, high = predictive.interval(0.95)
         grid = np.union1d(np.linspace(*ax.get_xlim(), 140), np.linspace(low, high, 61))
         density = predictive.pdf(grid)
         ax.plot(grid, density / density.max(), **METHODS[name])
-        height, colour = -0.1 - 0.09 * row, METHODS[name]["color"]
+        height, colour = BAR_HEIGHTS[name], METHODS[name]["color"]
         ends = np.clip([low, high], *ax.get_xlim())
-        ax.plot(ends, [height] * 2, color=colour, linewidth=5, solid_capstyle="butt")
+        ax.plot(ends, [height] * 2, color=colour, **BAR)
         for shown, end, arrowhead in zip(ends, (low, high), "<>", strict=True):
             if shown != end:
                 ax.plot(shown, height, arrowhead, color=colour, markersize=11, clip_on=False)

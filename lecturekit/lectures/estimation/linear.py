@@ -73,7 +73,7 @@ def draw_weights(
 
 def margin_axes(axes: Sequence[Axes]) -> None:
     """Axes for the two classes, and the three losses against y f."""
-    axes[0].set(xlim=(-8, 8), ylim=(-5.2, 5.2), aspect="equal", xlabel="x₁", ylabel="x₂")
+    axes[0].set(xlim=(-8, 8), ylim=(-5.2, 5.2), aspect="equal", xlabel="input 1", ylabel="input 2")
     lines = {"f = 0": BOUNDARY, "f = ±1": EDGE}
     plot.legend(axes[0], {"y = +1": _class(1), "y = −1": _class(-1), **lines})
     signed = np.linspace(-1.5, 3.5, 101)

@@ -36,9 +36,9 @@ def intruder(shape: tuple[int, ...]) -> NDArray[np.bool_]:
 def draw_question(axes: Sequence[Axes], photo: Array) -> None:
     """A frame of the empty scene, a later one, and four readings of one unchanged pixel."""
     past, new = film(photo, 3, seed=0)
-    # A pixel whose new reading is five sds from its past, although nothing has happened to it.
+    # A pixel whose new reading is nearly four sds from its past, although it has not changed.
     surprise = (new - past.mean(axis=0)) / past.std(axis=0)
-    row, column = np.unravel_index(abs(surprise[10:50, -50:-10] - 5).argmin(), (40, 40))
+    row, column = np.unravel_index(abs(surprise[10:50, -50:-10] - 3.8).argmin(), (40, 40))
     row, column = row + 10, column + photo.shape[1] - 50
     for ax, frame, title in zip(axes, (past[-1], new), ("frame 3", "frame 4"), strict=False):
         plot.image(ax, frame, title)
@@ -58,7 +58,7 @@ def draw_alarms(axes: Sequence[Axes], new: Array, alarms: Mapping[str, Array]) -
     horse = intruder(new.shape)
 
     def shares(where: NDArray[np.bool_], digits: int) -> str:
-        total = max(where.sum(), 1)
+        total = max(int(where.sum()), 1)
         return ", ".join(f"{k} {a[where].sum() / total:.{digits}%}" for k, a in alarms.items())
 
     return f"False alarms: {shares(~horse, 1)}.\nShare of the horse found: {shares(horse, 0)}."
