@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 Case = tuple[Any, ...]
 
 
@@ -40,3 +42,8 @@ class Exercise:
     def name(self) -> str:
         """What `check`, `hint` and `solution` call it."""
         return self.solution.__name__
+
+
+def with_arrays(*cases: Case) -> list[Case]:
+    """Cases written with lists, as students receive them: with arrays of floats."""
+    return [tuple(np.array(v, float) if isinstance(v, list) else v for v in c) for c in cases]

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import inspect
 import io
+import re
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,6 +15,13 @@ import numpy as np
 from lecturekit.exercises.exercise import Case, Exercise
 from lecturekit.support.inputs import Array
 from lecturekit.support.progress import silent
+
+# Python's and NumPy's words for common slips, and ours.
+_ADVICE = {
+    "broadcast": "Compare the shapes: x[:, None] turns shape (n,) into a column (n, 1).",
+    r"bitwise_xor|for \^": "In Python a power is written **, not ^.",
+    "'ellipsis'": "A ... is still to be replaced.",
+}
 
 
 @dataclass
@@ -142,6 +150,5 @@ def _describe(error: Exception, function: Callable[..., Any]) -> str:
     file = getattr(getattr(function, "__code__", None), "co_filename", None)
     own = [f.line for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
     where = f" The line was: {own[-1]}" if own and own[-1] else ""
-    if "broadcast" in str(error):
-        where = f" To pair every entry of x with a row of a table, write x[:, None].{where}"
-    return f"Your function raised {type(error).__name__}: {str(error).rstrip('. ')}.{where}"
+    advice = "".join(f" {text}" for sign, text in _ADVICE.items() if re.search(sign, str(error)))
+    return f"Your function raised {type(error).__name__}: {str(error).rstrip('. ')}.{advice}{where}"

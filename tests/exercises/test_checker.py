@@ -52,6 +52,7 @@ def changes_input(x, r, old_means):
     [
         (raises, ["raised AttributeError", "return x.no_such_method()"]),
         (changes_input, ["changed its input r"]),
+        (lambda x, r, m: x ^ 2, ["written **"]),
         (lambda x: x, ["raised TypeError"]),
         (lambda x, r, m: (m, m), ["returned 2 things", "3 things"]),
         (lambda x, r, m: (m, m, m[:, None]), ["Item 3", "shape (2, 1)", "shape (2,)"]),
