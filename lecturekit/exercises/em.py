@@ -57,15 +57,25 @@ def _slipped_bound(joint: Array, joint_t: Array, slip: str) -> float:
         "unnormalised": before + (joint_t * log_ratios).sum(),
         "upside down": before - (r * log_ratios).sum(),
         "one sum": np.log(joint_t.sum()) + (r * log_ratios).sum(),
+        "one point": np.log(joint_t.sum()) + (joint_t / joint_t.sum() * log_ratios).sum(),
+        "columns": before + (joint_t / joint_t.sum(axis=0) * log_ratios).sum(),
+        "new l": np.log(joint.sum(axis=1)).sum() + (r * log_ratios).sum(),
+        "logs first": np.log(joint_t).sum() + (r * log_ratios).sum(),
     }[slip]
 
 
 def _slipped_linkage(theta: float, counts: Array, slip: str) -> tuple[float, float]:
-    x1, x2, x3, x4 = counts
-    shares = {"prior": theta / 4, "other part": 2 / (2 + theta)}
-    z = x1 * shares.get(slip, theta / (2 + theta))
-    z = np.round(z) if slip == "rounded" else z
+    x1, x2, x3, x4 = (125, 18, 20, 34) if slip == "fixed counts" else counts
+    share = theta / (2 + theta)
+    z = {
+        "prior": x1 * theta / 4,
+        "prior mean": counts.sum() * theta / 4,
+        "other part": x1 * (1 - share),
+        "one animal": share,
+        "rounded": np.round(x1 * share),
+    }.get(slip, x1 * share)
     updates = {
+        "matched": 2 * (z + x4) / counts.sum(),
         "over n": (z + x4) / counts.sum(),
         "no x4": z / (z + x2 + x3),
         "complement": (x2 + x3) / (z + x2 + x3 + x4),
@@ -76,9 +86,11 @@ def _slipped_linkage(theta: float, counts: Array, slip: str) -> tuple[float, flo
 def _slipped_dead_pixels(x: Array, dead: float, rate: float, slip: str) -> tuple[float, float]:
     posterior = dead / (dead + (1 - dead) * np.exp(-rate))
     chances = {"hard": 1, "prior": dead, "no weight": dead / (dead + np.exp(-rate))}
-    r = np.where((x == 0) | (slip == "every pixel"), chances.get(slip, posterior), 0)
-    live = {"over n": len(x), "old share": len(x) * (1 - dead)}.get(slip, (1 - r).sum())
-    return r.mean(), (1 - r) @ x / live
+    r = np.where((x == 0) | slip.startswith("every"), chances.get(slip, posterior), 0)
+    live = {"over n": len(x), "old share": len(x) * (1 - dead), "no zeros": float(np.sum(x > 0))}
+    new_dead = {"count": r.sum(), "alive": 1 - r.mean()}.get(slip, r.mean())
+    photons = x.sum() if slip == "every pixel, all photons" else (1 - r) @ x
+    return new_dead, photons / live.get(slip, (1 - r).sum())
 
 
 EXERCISES = [
@@ -102,6 +114,15 @@ is concave, and it is 0 when all the $u_j$ are equal.""",
             ),
             "You gave every point the same weight. Use the weights on both sides.": (
                 lambda u, weights: np.log(u.mean()) - np.log(u).mean()
+            ),
+            "The mean of the logs needs the weights too.": (
+                lambda u, weights: np.log(weights @ u) - np.log(u).mean()
+            ),
+            "The weights already sum to 1, so a weighted mean is a sum. Use np.sum, not np.mean.": (
+                lambda u, weights: np.log(np.mean(weights * u)) - np.mean(weights * np.log(u))
+            ),
+            "That is the larger side alone. Subtract the mean of the logs.": (
+                lambda u, weights: np.log(weights @ u)
             ),
             "You put the weights inside the second logarithm. They multiply the logs.": (
                 lambda u, weights: np.log(weights @ u) - np.log(weights * u).sum()
@@ -136,6 +157,9 @@ convex.""",
             "The height is right, but that is its second derivative. Return the first.": (
                 lambda s: (s - 1 - np.log(s), 1 / s**2)
             ),
+            "The height is right, but that is the slope of −log s alone. Differentiate all of g.": (
+                lambda s: (s - 1 - np.log(s), -1 / s)
+            ),
             "The height is right, but check the slope: the derivative of −log s is −1/s.": (
                 lambda s: (s - 1 - np.log(s), 1 + 1 / s)
             ),
@@ -167,6 +191,12 @@ so $\Delta=0$: for the row $(0.1, 0.3)$, $B=\log0.4=-0.916=L(\theta_t)$.""",
                 "upside down": "The ratio is upside down: θ goes on top, and θₜ below.",
                 "one sum": "L(θₜ) has one logarithm for each point. Sum each row, take logs, and "
                 "then add.",
+                "one point": "You treated the whole table as one point. Each row has its own "
+                "posterior and its own logarithm: sum with axis=1.",
+                "columns": "You normalised the columns. Each row's r must sum to 1: use axis=1.",
+                "new l": "You added Δ to L(θ). The bound starts from L(θₜ): take it from joint_t.",
+                "logs first": "In L(θₜ) the sum over z is inside the logarithm. Sum each row of "
+                "joint_t before you take logs.",
             }.items()
         },
     ),
@@ -191,6 +221,12 @@ peaks at the share of heads. From 0.5, $\hat z=25$ and the new $\theta$ is $59/9
             for slip, message in {
                 "prior": "θ/4 is a share of all the animals. These are known to be in the first "
                 "class, so divide by that class's probability, 1/2 + θ/4.",
+                "prior mean": "nθ/4 is the mean of z before the animals are counted. The E-step "
+                "uses what we saw: z is a part of x₁.",
+                "one animal": "That is the probability for one animal. Multiply it by x₁.",
+                "fixed counts": "You used the numbers in the table. Take them from counts.",
+                "matched": "You set z + x₄ equal to its mean, nθ/2. That does not maximise Q: set "
+                "Q's derivative to zero.",
                 "other part": "You counted the part with probability 1/2. z counts the θ/4 part.",
                 "rounded": "You rounded the expected count. An expectation need not be a value "
                 "that z can take.",
@@ -229,6 +265,12 @@ numerator is $\sum_i x_i$, because $r_i=0$ wherever $x_i>0$.""",
                 "no weight": "In Bayes' rule, the live term needs its prior, 1 − π.",
                 "every pixel": "You gave every pixel the same r. One that counted a photon cannot "
                 "be dead.",
+                "every pixel, all photons": "Your r is right for a zero. For any other reading it "
+                "must be 0.",
+                "count": "Σrᵢ counts the dead pixels. π is their share, so divide by n.",
+                "alive": "You returned the share of live pixels. π is the share of dead ones.",
+                "no zeros": "Your rate leaves out all the zeros. Each is a live pixel with "
+                "probability 1 − rᵢ, and counts by that much.",
                 "over n": "You divided the photons among all n pixels. Divide by the expected "
                 "number of live ones, Σ(1 − rᵢ).",
                 "old share": "Your rate uses the old π. The expected number of live pixels is "
@@ -259,6 +301,19 @@ time left is exponential again, and $E[z\mid z>T]=T+\theta$. The M-step was righ
             "You let the survivors bleach just as the film ends. They last longer: by how much, "
             "on average?": lambda _, times, lit, end: (
                 (times.sum() + lit * end) / (len(times) + lit)
+            ),
+            "You changed the M-step, which was right. Look at what the E-step gives a molecule "
+            "that is still lit.": lambda theta, times, lit, end: (
+                (times.sum() + lit * theta) / len(times)
+            ),
+            "Your integral over z > T must be divided by the probability that z > T.": (
+                lambda theta, times, lit, end: (
+                    (times.sum() + lit * (end + theta) * np.exp(-end / theta)) / (len(times) + lit)
+                )
+            ),
+            "The E-step is now right, but there are not always 8 molecules. Count them from times "
+            "and still_lit.": lambda theta, times, lit, end: (
+                (times.sum() + lit * (end + theta)) / 8
             ),
             "You dropped the survivors, which are the longest lives.": (
                 lambda theta, times, lit, end: times.mean()

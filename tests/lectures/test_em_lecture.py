@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
+from scipy.integrate import trapezoid
 from scipy.optimize import brentq, fsolve
 from scipy.stats import binom, expon, norm, poisson, truncnorm
 
@@ -103,6 +104,7 @@ def test_the_start_chooses_the_hill():
         wrong_is_lower += wrong.objective[-1] < good.objective[-1] - 20
         assert right.history[1] < 3.4
         assert right.objective[1] > right.objective[0]
+        assert right.history[1] == pytest.approx(right.params, abs=0.03)
         assert good.objective[1] > signs.bound(x, good.history[1], 0.5) + 10
         L = demo.log_likelihood(x, np.linspace(-3.6, 3.6, 37))
         assert -850 < L.min() < L.max() < -340  # inside the axes, and below the legend
@@ -124,6 +126,7 @@ def test_linkage_iterates_and_rate():
     complete = curvature(lambda theta: (z + 34) * np.log(theta) + 38 * np.log(1 - theta), LINKAGE)
     observed = curvature(names["linkage_L"], LINKAGE)
     assert (complete, observed) == pytest.approx((435.3, 377.5), abs=0.05)
+    assert complete == pytest.approx((z + 34) / LINKAGE**2 + 38 / (1 - LINKAGE) ** 2)
     assert 1 - observed / complete == pytest.approx(0.1328, abs=5e-5)
 
 
@@ -235,6 +238,16 @@ def test_em_recovers_a_saturated_patch():
         assert "no maximum" in readout(lecture(2)["saturated_pixels"], "Burnt out", seed=seed)
     assert recovered >= 19
     assert "not enough" in readout(lecture(2)["saturated_pixels"], exposure=1.5)
+
+
+def test_the_recorded_and_the_lost_values_make_one_histogram():
+    axes, photo = Figure().subplots(1, 2), lk.data.image("camera", 200, grey=True)
+    light, patch = demo.expose(photo, 1.36, 0), demo.patch_at(photo, (164, 24))
+    demo.exposure_axes(axes, photo)
+    demo.draw_exposure(axes, light.clip(max=1), patch)
+    demo.draw_lost(axes[1], light[patch])
+    areas = [trapezoid(*bars.get_xy().T[::-1]) for bars in axes[1].patches]
+    assert areas == pytest.approx([np.mean(light[patch] < 1), np.mean(light[patch] >= 1)])
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 2, 3), (500, 40, 3), (2, 900), (64, 64)])

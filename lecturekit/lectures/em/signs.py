@@ -28,7 +28,7 @@ def m_step(x: Array, r: Array) -> float:
 
 def log_joint(x: Array, mu: ArrayLike) -> Array:
     """log p(xᵢ, zᵢ | μ), with the shape of μ followed by (sign, point)."""
-    means = np.multiply.outer(mu, SIGNS)[..., None]
+    means = np.asarray(mu, float)[..., None, None] * SIGNS[:, None]
     return np.log(WEIGHTS[:, None] / np.sqrt(2 * np.pi)) - (x - means) ** 2 / 2
 
 

@@ -19,7 +19,8 @@ METHODS: dict[str, dict[str, Any]] = {
     "fill in": plot.style("mistake"),
     "EM": plot.style("estimate"),
 }
-SATURATED, SPIKE = "#F4A582", "#D6604D"
+SATURATED, SPIKE = "#F4A582", "#C8452F"
+GREY_BIN = 0.025
 ROWS_DRAWN = 300
 NARROWEST = 0.044  # a narrower bell would run into the bars, so its bar stands for it
 TINTED = colormaps["gray"].with_extremes(over=SATURATED)
@@ -43,7 +44,8 @@ def draw_clipped(ax: Axes, x: Array, limit: float, width: float = 0.2) -> None:
     spike: dict[str, Any] = {"color": SPIKE, "linewidth": 3, "markersize": 9, "markevery": [1]}
     ax.plot([limit, limit], [0, 0.72 * top * share], marker="^" if share else "", **spike)
     ax.plot([limit, limit], [0, top], color=SATURATED, linewidth=1.2, zorder=1)
-    ax.annotate(f"{share:.1%} clipped", (limit, 0.68 * top), (10, 0), textcoords="offset points")
+    label = f"{share:.1%} clipped"
+    ax.annotate(label, (limit, 0.69 * top), (10, 0), textcoords="offset points", color=SPIKE)
 
 
 def draw_run(axes: Sequence[Axes], history: Sequence[Normal], method: str) -> None:
@@ -94,7 +96,8 @@ def exposure_axes(axes: Sequence[Axes], photo: Array, *, legend: bool = False) -
     axes[1].set(yticks=[0, 4, 8])
     if legend:
         looks = {method: METHODS[method] for method in ("truth", "ignore", "EM")}
-        plot.legend(axes[1], looks, loc="center right")
+        lost = {"color": plot.colour("approximation"), "alpha": 0.4, "linewidth": 6}
+        plot.legend(axes[1], looks | {"lost": lost}, loc="center right", handlelength=1.4)
 
 
 def draw_exposure(axes: Sequence[Axes], readings: Array, patch: tuple[slice, slice]) -> None:
@@ -104,7 +107,12 @@ def draw_exposure(axes: Sequence[Axes], readings: Array, patch: tuple[slice, sli
     x = np.array([columns.start, columns.stop])[[0, 1, 1, 0, 0]] - 0.5
     y = np.array([rows.start, rows.stop])[[0, 0, 1, 1, 0]] - 0.5
     axes[0].plot(x, y, color=plot.colour("posterior"), linewidth=3, scalex=False, scaley=False)
-    draw_clipped(axes[1], readings[patch], 1, width=0.025)
+    draw_clipped(axes[1], readings[patch], 1, width=GREY_BIN)
+
+
+def draw_lost(ax: Axes, unclipped: Array) -> None:
+    """The rest of the patch's histogram: the true values of the pixels that read 1."""
+    plot.histogram(ax, unclipped, np.arange(1, ax.get_xlim()[1], GREY_BIN), "approximation")
 
 
 def draw_recovery(ax: Axes, unclipped: Array, fit: ClippedFit) -> str:
