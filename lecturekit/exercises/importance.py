@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, ndtr
 
 from lecturekit.exercises.exercise import Case, Exercise
 from lecturekit.support.inputs import Array
@@ -72,6 +72,10 @@ def _arrays(*cases: Case) -> list[Case]:
     return [tuple(np.array(v, float) if isinstance(v, list) else v for v in c) for c in cases]
 
 
+def _normal(x: Array, mean: float = 0, sd: float = 1) -> Array:
+    return np.exp(-0.5 * ((x - mean) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
+
+
 def _shares(w: Array) -> Array:
     return w / w.sum()
 
@@ -105,7 +109,30 @@ high as $p$, so the weight is 2: it makes up for the draws that $q$ spent elsewh
             "You used the standard deviation as the variance. The exponent of q is "
             "−(x − mean)² / (2 sd²).": lambda x, m, s: importance_weights(x, m, np.sqrt(s)),
             "This is p alone. The draws already favour the places where q is high: divide by q.": (
-                lambda x, m, s: np.exp(-0.5 * x**2) / np.sqrt(2 * np.pi)
+                lambda x, m, s: _normal(x)
+            ),
+            "You multiplied by q. The draws already favour the places where q is high: divide.": (
+                lambda x, m, s: _normal(x) * _normal(x, m, s)
+            ),
+            "You divided the logarithms. log w is their difference, log p − log q.": (
+                lambda x, m, s: np.log(_normal(x)) / np.log(_normal(x, m, s))
+            ),
+            "You dropped the factor 1/√(2π) of p, but kept that of q.": (
+                lambda x, m, s: importance_weights(x, m, s) * np.sqrt(2 * np.pi)
+            ),
+            "You dropped the ½ in the exponents: p falls as exp(−x²/2).": (
+                lambda x, m, s: importance_weights(x, m, s) ** 2 / s
+            ),
+            "You divided by sd in the exponent of q. It is −(x − mean)² / (2 sd²).": (
+                lambda x, m, s: importance_weights(x, m, np.sqrt(s)) * np.sqrt(s)
+            ),
+            "Your q is centred on 0. Use `mean`.": lambda x, m, s: importance_weights(x, 0, s),
+            "Your q has sd 1. Use `sd`.": lambda x, m, s: importance_weights(x, m, 1),
+            "These are the terms w x of an estimate. Return the weights alone.": (
+                lambda x, m, s: x * importance_weights(x, m, s)
+            ),
+            "You used the cdf. A weight is a ratio of densities: use the pdf.": (
+                lambda x, m, s: ndtr(x) / ndtr((x - m) / s)
             ),
         },
     ),
@@ -129,6 +156,13 @@ estimate is $(6+6)/8=1.5$. It always lies between the smallest and the largest $
             "You left out the weights. That estimates the mean under q, not under p.": (
                 lambda g, w: g.mean()
             ),
+            "You divided a sum by a mean, so this is n times too large. Use sums for both.": (
+                lambda g, w: w @ g / w.mean()
+            ),
+            "You divided by the sum of g. Divide by the sum of the weights.": (
+                lambda g, w: w @ g / g.sum()
+            ),
+            "These are the terms of the estimate. Add them up.": lambda g, w: _shares(w) * g,
         },
     ),
     Exercise(
@@ -136,7 +170,7 @@ estimate is $(6+6)/8=1.5$. It always lies between the smallest and the largest $
         working="""Subtracting the same number from every log-weight divides every weight by the
 same factor, which cancels. So $(-1000, -1001)$ acts as $(0, -1)$, and gives $(0.731, 0.269)$.""",
         cases=lambda: _arrays(
-            ([-1000, -1001],), ([0, 1, 2],), ([800, 802, -900],), ([-3000, -np.inf, -3001, -9000],)
+            ([-1000, -1001],), ([0, 1, 2],), ([-900, 800, 802],), ([-3000, -np.inf, -3001, -9000],)
         ),
         hints=[
             "What happens to the normalised weights if you add a constant to every log-weight?",
@@ -154,6 +188,18 @@ same factor, which cancels. So $(-1000, -1001)$ acts as $(0, -1)$, and gives $(0
             "largest.": lambda log_w: _shares(np.exp(log_w - log_w.min())),
             "You subtracted the mean log-weight, so the largest can overflow. Subtract the "
             "largest.": lambda log_w: _shares(np.exp(log_w - log_w.mean())),
+            "You subtracted the first log-weight, so a later one can overflow. Subtract the "
+            "largest.": lambda log_w: _shares(np.exp(log_w - log_w[0])),
+            "A fixed shift suits only one input. Subtract the largest log-weight.": (
+                lambda log_w: _shares(np.exp(log_w + 1000))
+            ),
+            "You divided the logarithms by the largest, which changes the weights' ratios. "
+            "Subtract it.": lambda log_w: _shares(np.exp(log_w / log_w.max())),
+            "You shifted the top but not the bottom. Divide the shifted weights by their own "
+            "sum.": lambda log_w: np.exp(log_w - log_w.max()) / np.exp(log_w).sum(),
+            "The sign is wrong: the largest log-weight must get the largest weight.": (
+                lambda log_w: normalise_log_weights(-log_w)
+            ),
             "These are the logarithms of the normalised weights. Return the weights.": (
                 lambda log_w: log_w - np.logaddexp.reduce(log_w)
             ),
@@ -175,6 +221,11 @@ $16/6=2.67$.""",
             ),
             "This is 1/ESS. Equal weights must give n.": lambda w: 1 / ess_from_weights(w),
             "Square the sum on top: the ESS is (Σw)² / Σw².": lambda w: w.sum() / (w @ w),
+            "Top and bottom are the same. On top, add and then square; below, square and then "
+            "add.": lambda w: 1.0,
+            "The ESS need not be a whole number. Do not round it down.": (
+                lambda w: np.floor(ess_from_weights(w))
+            ),
             "You took the mean of the squared weights. Take their sum.": (
                 lambda w: len(w) * ess_from_weights(w)
             ),
@@ -204,6 +255,14 @@ The ESS tends to $ne^{-m^2}$: a shift of three sds keeps one draw in 8,100.""",
             ),
             "Check the constant left by completing the square: −x² + (x − m)²/2 is "
             "−(x + m)²/2 + m².": lambda m: np.expm1(m**2 / 2),
+            "This is the variance under p. The draws come from q, so E[w²] is ∫ p²/q.": (
+                lambda m: np.exp(3 * m**2) - np.exp(2 * m**2)
+            ),
+            "A variance cannot be negative. Check the sign of the constant left by completing "
+            "the square.": lambda m: np.expm1(-(m**2)),
+            "Your exponent is twice too large. Complete the square in −x² + (x − m)²/2, "
+            "keeping the ½.": lambda m: np.expm1(2 * m**2),
+            "The −1 belongs outside the exponential: it is E[w]².": lambda m: np.exp(m**2 - 1),
             "This is the variance of log w, not of w.": lambda m: m**2,
         },
     ),

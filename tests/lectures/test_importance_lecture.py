@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 from scipy import integrate, stats
 from scipy.special import softmax
@@ -48,6 +49,7 @@ def test_plain_monte_carlo():
     estimate, error, truth = on_each_seed("plain_monte_carlo", "Out in the tail")
     assert mostly((estimate == 0) & (error == 0))
     assert truth[0] == 3.167e-5
+    assert round(np.sqrt((1 - TAIL) / TAIL / 300)) == 10
     assert round((1 - TAIL) / TAIL / 0.1**2, -6) == 3e6
 
 
@@ -97,11 +99,29 @@ def test_tails():
     assert mostly((abs(share - 46) <= 1) & (k < 0))
     assert sample(stats.norm(0, 3), 1000, 0).log_weights.max() <= np.log(3)
     _, _, _, k, estimate, *_ = on_each_seed("tails", "Too narrow")
+    assert k[0] == 0.71
     assert np.median(k) == pytest.approx(0.8, abs=0.05)
     assert 0 < np.sum(k < 0.7) < 10
     assert mostly(estimate < 1)
     _, _, _, k, estimate, error, _ = on_each_seed("tails", "Heavy tails")
     assert mostly((k < 0) & (abs(estimate - 1) < 3 * error))
+
+
+def test_the_weights_are_drawn_out_into_the_tails():
+    ax, run = Figure().subplots(), sample(mc.centred("Student-t", 0.3), 10_000, 0)
+    mc.weight_axes(ax)
+    mc.draw_weights(ax, run)
+    x, w = ax.lines[0].get_data()
+    assert w.max() == np.exp(run.log_weights.max())
+    assert w[np.abs(x) > 4].max() < w.max() / 10
+
+
+@pytest.mark.parametrize(("value", "arrows"), [(0.01, 0), (2.49, 0), (-1, 1), (3, 1)])
+def test_only_an_estimate_off_the_scale_gets_arrowheads(value, arrows):
+    ax = Figure().subplots()
+    ax.set_ylim(0, 2.5)
+    mc.draw_running(ax, np.full(100, value))
+    assert len(ax.lines) == 1 + arrows
 
 
 def test_the_best_proposals_reach_their_floors():
@@ -114,6 +134,7 @@ def test_the_best_proposals_reach_their_floors():
         for mean, sd in np.random.default_rng(0).uniform([-1, 0.9], 3, (20, 2)):
             assert np.greater(g.variances(g.proposal("normal", mean, sd)), g.floors).all()
     assert g.variances(g.proposal("|g − I| p"))[0] == np.inf
+    assert numbers("best_proposal", g="exp(x)", mean=1, sd=1)[0] == 0
     assert "Self-normalised: infinite" in readout(lecture(4)["best_proposal"], "Best for plain")
     q = mc.INTEGRANDS["x > 2"].proposal("|g − I| p")
     assert q[mc.GRID > 2].sum() / q.sum() == pytest.approx(0.5, abs=1e-3)
@@ -204,6 +225,7 @@ def test_finding_the_template():
     assert mostly((sure == 1) & (best_ess > ess))
     estimate, _, exact, *_ = on_each_seed("find_the_template", "Less noise")
     assert mostly((estimate == 1) & (exact == 1))
+    assert np.median(on_each_seed("find_the_template", "Less noise", proposal="uniform")[0]) < 0.1
 
 
 @pytest.mark.parametrize(
@@ -245,3 +267,11 @@ def by_quadrature(m):
 )
 def test_another_method_passes(name, answer):
     assert lk.check(name, answer).passed
+
+
+def test_shifting_by_the_first_log_weight_is_refused():
+    def answer(log_w):
+        w = np.exp(log_w - log_w[0])
+        return w / w.sum()
+
+    assert "the first log-weight" in str(lk.check("normalise_log_weights", answer))

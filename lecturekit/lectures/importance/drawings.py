@@ -30,6 +30,15 @@ def density_axes(ax: Axes, x: Array, p: Array, top: float) -> None:
     plot.legend(ax, DENSITIES)
 
 
+def draw_integrand(
+    ax: Axes, g: Integrand, height: float, others: dict[str, str] = DENSITIES
+) -> None:
+    """g across the panel, rescaled to this height, with a legend for it and the other curves."""
+    x = np.linspace(*ax.get_xlim(), 801)
+    plot.curve(ax, x, height * g(x) / g(x).max(), "likelihood")
+    plot.legend(ax, others | {"g, rescaled": "likelihood"}, loc="upper left")
+
+
 def draw_rug(ax: Axes, draws: Array) -> None:
     """The first draws, as ticks below a density."""
     shown = draws[:1000]
@@ -67,8 +76,7 @@ def monte_carlo_axes(axes: Sequence[Axes], g: Integrand, n: int, seeds: int) -> 
     """p and g, and axes that hold the running estimate of each seed."""
     x = GRID[np.abs(GRID) < 5]
     density_axes(axes[0], x, P[np.abs(GRID) < 5], 0.62)
-    plot.curve(axes[0], x, 0.42 * g(x) / g(x).max(), "likelihood")
-    plot.legend(axes[0], {"target p": "posterior", "g, rescaled": "likelihood"}, loc="upper left")
+    draw_integrand(axes[0], g, 0.42, {"target p": "posterior"})
     draws = np.array([np.random.default_rng(seed).standard_normal(n) for seed in range(seeds)])
     paths, reach = running_mean(g(draws))[:, FIRST - 1 :], 2 * np.sqrt(g.variance / FIRST)
     limits = padded([paths.min(), paths.max(), g.mean - reach, g.mean + reach], 0.05)
@@ -83,12 +91,15 @@ def weight_axes(ax: Axes) -> None:
     ax.set(
         xlim=(-5, 5), ylim=(-0.15, 3e4), xticks=[-4, -2, 0, 2, 4], xlabel="x", ylabel="weight p/q"
     )
-    _plain_ticks(ax.yaxis, [0, 1, 10, 100, 1000])
+    _plain_ticks(ax.yaxis, [0, 1, 10, 100, 1000, 10_000])
 
 
 def draw_weights(ax: Axes, run: ImportanceSample) -> None:
-    """The weights of the first draws and of the heaviest."""
-    shown = np.r_[:300, np.argpartition(run.weights, -30)[-30:]]
+    """The weight of one draw in each short stretch of x, and of the heaviest."""
+    # The first few hundred draws would leave out the tails, where the proposals differ.
+    within = np.flatnonzero(np.abs(run.draws) < ax.get_xlim()[1])
+    firsts = np.unique((20 * run.draws[within]).astype(np.int16), return_index=True)[1]
+    shown = np.r_[within[firsts], run.weights.argmax()]
     w = np.exp(run.log_weights[shown])
     ax.plot(run.draws[shown], w, "o", color=plot.colour("estimate"), markersize=4)
 
@@ -165,7 +176,7 @@ def draw_patch(ax: Axes, search: Search) -> None:
 
 
 def draw_places(ax: Axes, places: Array, weights: Array, *, guesses: bool = False) -> None:
-    """Discs for the weight in each block of 4×4 pixels, over dots for the first guesses."""
+    """Discs for the weight in each block of 4×4 pixels, and dots for the first guesses."""
     if guesses:
         ax.plot(*places[:1000].T, ".", color=plot.colour("proposal"), markersize=3)
     held = weights > 1e-9
@@ -180,7 +191,8 @@ def draw_places(ax: Axes, places: Array, weights: Array, *, guesses: bool = Fals
 
 def _draw_pinned(ax: Axes, x: Array, y: Array, **look: Any) -> None:
     low, high = ax.get_ylim()
-    shown = y.clip(low + 0.025 * (high - low), high - 0.025 * (high - low))
+    inset = 0.025 * (high - low)
+    shown = np.select([y < low, y > high], [low + inset, high - inset], y)
     ax.plot(x, shown, **plot.style("estimate", **look))
     for marker, off in (("v", y < shown), ("^", y > shown)):
         if off.any():

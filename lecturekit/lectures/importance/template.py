@@ -104,7 +104,8 @@ class Search:
 
 def cut_patch(photo: Array, place: ArrayLike, noise: float) -> Search:
     """Cut a patch at the nearest place where it fits. Its noise has the same pattern each time."""
-    across, down = np.rint(place).astype(int).clip(HALF, np.array(photo.shape[::-1]) - HALF - 1)
+    nearest = np.rint(np.asarray(place, float)).astype(int)
+    across, down = nearest.clip(HALF, np.array(photo.shape[::-1]) - HALF - 1)
     clean = photo[down - HALF : down + HALF + 1, across - HALF : across + HALF + 1]
     patch = clean + noise * np.random.default_rng(0).standard_normal(clean.shape)
     return Search(photo, patch, np.array([across, down]), noise)
