@@ -75,6 +75,10 @@ def _slipped_gaussian(rho: float, x2: float, sd1: float, sd2: float, slip: str) 
         "unit": (rho * x2, 1 - rho**2),
         "unit mean": (rho * x2, variance),
         "upside down": (rho * sd2 * x2 / sd1, variance),
+        "standardised mean": (mean / sd1, variance),
+        "variances": (mean * sd1 / sd2, variance),
+        "covariance": (rho * x2 / sd2**2, sd1**2 - (rho / sd2) ** 2),
+        "sd2": (mean, sd2**2 * (1 - rho**2)),
         "unit variance": (mean, 1 - rho**2),
         "sd1": (mean, variance / sd1),
         "rho": (mean, sd1**2 * (1 - rho)),
@@ -86,15 +90,16 @@ def _slipped_scan(rho: float, sweeps: int, rng: Generator, slip: str) -> Array:
     x1 = x2 = 0.0
     draws = []
     for e1, e2 in rng.normal(size=(sweeps, 2)).tolist():
-        old, x1 = x1, e1 if slip == "independent" else rho * x2 + sd * e1
-        x2 = rho * (old if slip == "stale" else x1) + sd * e2
-        draws.append((x1, x2))
+        old, given = x1, x1 if slip == "itself" else x2
+        x1 = e1 if slip == "independent" else rho * given + sd * e1
+        x2 = rho * {"stale": old, "itself": x2}.get(slip, x1) + sd * e2
+        draws.append((x2, x1) if slip == "order" else (x1, x2))
     return np.array(draws)
 
 
 def _scan_moments(draws: Any, *_: Any) -> Array:
     x1, x2 = np.asarray(draws, float).T
-    return np.array([x1.var(), x2.var(), np.cov(x1, x2)[0, 1], np.cov(x1[1:], x1[:-1])[0, 1]])
+    return np.array([x1.var(), x2.var(), np.cov(x1, x2)[0, 1], np.cov(x1[1:], x2[:-1])[0, 1]])
 
 
 def _slipped_spin(coupling: float, neighbour_sum: float, field: float, slip: str) -> float:
@@ -106,6 +111,8 @@ def _slipped_spin(coupling: float, neighbour_sum: float, field: float, slip: str
         "sign": -2 * a,
         "field": 2 * (a - field),
         "field once": 2 * a - field,
+        "neighbours once": a + field,
+        "bracket": 3 * field - a,
         "pairs twice": 2 * (2 * a - field),
         "coupled field": 2 * coupling * (field + neighbour_sum),
     }[slip]
@@ -124,6 +131,7 @@ def _slipped_normal(
         "no prior": (x.mean(), v / n, shape, scale),
         "no m": (mean - variance * m / w, variance, shape, scale),
         "one point": ((m * v + x.mean() * w) / (v + w), v * w / (v + w), shape, scale),
+        "no n": (variance * (m / w + x.mean() / v), variance, shape, scale),
         "shape": (mean, variance, a + n, scale),
         "exponent": (mean, variance, shape + 1, scale),
         "scale": (mean, variance, shape, 2 * scale - b),
@@ -137,6 +145,8 @@ def _slipped_change(x: Array, before: float, after: float, slip: str) -> Array:
     log_p = np.cumsum(first - second * (slip != "first part"))
     log_p = np.r_[0, log_p[:-2]] if slip == "early" else log_p[:-1]
     p = np.exp(log_p + second.sum() if slip == "overflow" else log_p - log_p.max())
+    if slip == "logarithms":
+        return log_p - log_p.max() - np.log(p.sum())
     return p if slip == "unnormalised" else p / p.sum()
 
 
@@ -144,13 +154,14 @@ def _slipped_change_gibbs(x: Array, sweeps: int, rng: Generator, slip: str) -> D
     n, c, draws = len(x), len(x) // 2, []
     for _ in range(sweeps):
         shape, rate = 1 + np.array([x[:c].sum(), x[c:].sum()]), 1 + np.array([c, n - c])
+        rate[1] += c * (slip == "all frames")
         shape, rate = (shape - 1, rate - 1) if slip == "no prior" else (shape, rate)
         scale = rate if slip == "scale" else 1 / rate
         rates = shape * scale if slip == "means" else rng.gamma(shape, scale)
         p = change_point_conditional(x, *rates)
         index = int(p.argmax() if slip == "mode" else p.cumsum().searchsorted(rng.random()))
         c = index + (slip != "index")
-        draws.append((c, *rates))
+        draws.append((c - (slip == "stored index"), *rates))
     cs, befores, afters = np.array(draws).T
     return cs, befores, afters
 
@@ -184,6 +195,10 @@ and unit sds, they are 0.8 and 0.36.""",
                 "result is in units of σ₁.",
                 "upside down": "The ratio of the sds is upside down. The mean must have the units "
                 "of x₁.",
+                "standardised mean": "ρ x₂/σ₂ is the mean of x₁/σ₁. Multiply it by σ₁.",
+                "variances": "Your mean has the ratio of the variances. It needs that of the sds.",
+                "covariance": "You used ρ as the covariance. The covariance is ρ σ₁ σ₂.",
+                "sd2": "You scaled the variance by σ₂². It is the variance of x₁, so use σ₁².",
                 "unit variance": "1 − ρ² is the variance of x₁/σ₁. Scale it back.",
                 "sd1": "You scaled the variance by σ₁. A variance scales by σ₁².",
                 "rho": "The variance shrinks by 1 − ρ², not 1 − ρ: the sign of ρ cannot matter.",
@@ -200,7 +215,7 @@ new $x_1$. NumPy's `normal` takes a standard deviation, $\sqrt{1-\rho^2}$.""",
             "Use two statements, one for `x1` and then one for `x2`. Store both after each sweep.",
         ],
         measure=_scan_moments,
-        measured="the two variances, the covariance, and x₁'s covariance with its last value",
+        measured="the two variances, the covariance, and x₁'s covariance with the previous x₂",
         rtol=0.06,
         atol=0.07,
         mistakes=_slips(
@@ -211,6 +226,10 @@ new $x_1$. NumPy's `normal` takes a standard deviation, $\sqrt{1-\rho^2}$.""",
                 "variance": "You gave `rng.normal` the variance 1 − ρ². It takes the standard "
                 "deviation.",
                 "unit": "You drew with the marginal's sd, 1. The conditional's is √(1 − ρ²).",
+                "itself": "You centred each variable on its own last value. The mean of x₁ is ρ "
+                "times the other variable, x₂.",
+                "order": "You drew x₂ first, or swapped the columns. That is a valid sampler too, "
+                "but this sweep draws x₁ and then x₂.",
                 "still": "All your rows are the same. Either you set each variable to its mean "
                 "instead of drawing it, or you stored one array many times: store a copy.",
                 "independent": "These are independent draws from the joint. They have the right "
@@ -236,6 +255,10 @@ which gives 0.931.""",
                 "sign": "This is P(s = −1). A positive field or positive neighbours favour +1.",
                 "field": "You left out the field, which is all that the pixel's own data say.",
                 "field once": "The factor of 2 applies to the field as well as to the neighbours.",
+                "neighbours once": "The factor of 2 applies to the neighbours as well as to the "
+                "field.",
+                "bracket": "A bracket is missing: −2 multiplies the whole of field + coupling × "
+                "neighbour_sum.",
                 "pairs twice": "You counted each neighbour twice. The joint has each pair once.",
                 "coupled field": "The coupling multiplies only the neighbours, not the field.",
                 "mean": "tanh a is the mean of the spin. The probability is (1 + mean) / 2.",
@@ -268,6 +291,7 @@ $-(a+\frac n2+1)\log v-(b+\frac12\sum_i(x_i-\mu)^2)/v$, an inverse-gamma.""",
                 "no prior": "You left out μ's prior. It holds μ, so it stays in the conditional.",
                 "no m": "Your mean of μ leaves out the prior's pull, m / w.",
                 "one point": "You gave the data the weight of one point. Their precision is n / v.",
+                "no n": "In μ's mean, the data's average has the weight n / v, not 1 / v.",
                 "shape": "Each point brings a factor 1/√v, so the shape grows by n/2, not n.",
                 "exponent": "The power of v is −shape − 1. You have kept that 1 in the shape.",
                 "scale": "The Gaussian's exponent has a ½, so the scale grows by half the sum of "
@@ -309,6 +333,7 @@ $\sum_{i\le c}[x_i\log(\lambda_1/\lambda_2)-(\lambda_1-\lambda_2)]$.""",
                 "overflow": "On a long series the products leave the range of a float. Add "
                 "logarithms, and subtract the largest before you exponentiate.",
                 "unnormalised": "These are weights. Divide by their sum.",
+                "logarithms": "These are the logarithms of the probabilities. Exponentiate them.",
             },
         ),
     ),
@@ -317,7 +342,8 @@ $\sum_{i\le c}[x_i\log(\lambda_1/\lambda_2)-(\lambda_1-\lambda_2)]$.""",
         working=r"""Given $c$, the terms with $\lambda_1$ are
 $e^{-\lambda_1}\prod_{i\le c}\lambda_1^{x_i}e^{-\lambda_1}$: a Gamma with shape $1+\sum_{i\le c}x_i$
 and rate $1+c$. Likewise $\lambda_2$ has shape $1+\sum_{i>c}x_i$ and rate $1+n-c$. Then $c$ is drawn
-from the probabilities of exercise 5, at the new rates.""",
+from the probabilities of exercise 5, at the new rates. On `frames`, $c=40$ is the most probable
+value, yet has a probability of only 0.31; the range from 34 to 47 holds 0.96.""",
         cases=lambda: [
             (np.array(x), 4000, np.random.default_rng(6))
             for x in ([6, 3, 4, 1, 2], [1, 2, 1, 2, 3, 2, 5, 4, 6, 5])
@@ -339,6 +365,9 @@ from the probabilities of exercise 5, at the new rates.""",
                 "means": "You set each λ to its conditional mean. Draw it, or the spread is lost.",
                 "mode": "You took the most probable c. Draw it, or the spread is lost.",
                 "index": "Your c is an index from 0. The first probability belongs to c = 1.",
+                "stored index": "The rates are right, but the c that you return is 1 too small. It "
+                "counts the frames before the change.",
+                "all frames": "λ₂ explains only the last n − c frames, so its rate is 1 + n − c.",
             },
         ),
     ),

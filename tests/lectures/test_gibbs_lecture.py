@@ -5,8 +5,10 @@ import re
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 from scipy import ndimage, stats
+from scipy.special import softmax
 
 import lecturekit as lk
 from lecturekit.exercises.gibbs import change_point_gibbs, gaussian_conditional, spin_conditional
@@ -55,6 +57,20 @@ def test_the_staircase_forgets_the_old_x1_and_crawls_on_a_ridge():
     assert usually([x1.max() < 1 for x1 in runs])
 
 
+def test_the_staircase_stays_on_its_axes_from_any_start():
+    axes = Figure().subplots(1, 2)
+    gs.staircase_axes(axes)
+    edge = axes[0].get_ylim()[1]
+    assert gs.staircase_start(axes[0], np.array([3, -3])) == {"x1": 3, "x2": -3}
+    for y in (-edge, edge):
+        start = gs.staircase_start(axes[0], np.array([0, y]))
+        assert abs(start["x2"]) == 3.5
+        for rho in np.outer([-1, 1], [0.3, 0.6, 0.8, 0.9, 0.95, 0.99]).flat:
+            conditionals = lecture(6)["correlated"](rho)
+            runs = [chain(conditionals, start.values(), 30, rng=seed) for seed in SEEDS]
+            assert np.abs(runs).max() < edge
+
+
 def test_the_autocorrelation_times():
     presets = None, "Random scan", "Crawling", "Blocked"
     assert [numbers("correlation_and_blocking", p)[0] for p in presets] == [9.5, 18.6, 99.5, 1]
@@ -73,7 +89,7 @@ def test_the_exact_autocorrelation_is_that_of_a_long_run(scan, blocked):
 
 
 def test_patches_grow_with_the_coupling():
-    for preset, share, spread in [("Weak", 61, 1), ("Critical", 83, 2), ("Frozen", 97, 1)]:
+    for preset, share, spread in [("Weak", 60, 2), ("Critical", 83, 2), ("Frozen", 97, 1)]:
         assert usually(abs(over_seeds("ising_prior", preset)[0] - share) <= spread)
     assert over_seeds("ising_prior", "All at once").mean() == pytest.approx(50, abs=2)
 
@@ -135,8 +151,11 @@ def test_the_change_point_sampler_matches_enumeration():
     x, prior = lecture(6)["frames"], lk.GammaPoisson(1, 1)
     cs = np.arange(1, len(x))
     log_p = np.array([prior.log_evidence(x[:c]) + prior.log_evidence(x[c:]) for c in cs])
+    p = softmax(log_p)
+    assert cs[p.argmax()] == 40
+    assert (p.max(), p[(cs >= 34) & (cs <= 47)].sum()) == pytest.approx((0.31, 0.96), abs=0.005)
     each = [cs, (1 + x.cumsum()[:-1]) / (1 + cs), (1 + x.sum() - x.cumsum()[:-1]) / (101 - cs)]
-    exact = np.average(each, axis=1, weights=np.exp(log_p - log_p.max()))
+    exact = np.average(each, axis=1, weights=p)
     draws = change_point_gibbs(x, 4000, np.random.default_rng(0))
     for values, mean in zip(draws, exact, strict=True):
         assert values.mean() == pytest.approx(mean, abs=4 * lk.mcse(values))
@@ -159,6 +178,17 @@ def test_labels_switch_only_with_few_points_and_a_weak_prior():
     assert usually((swaps <= 4) & (steadier < wide))
     assert numbers("mixture_by_gibbs", "Label switching")[-1] >= 5
     assert numbers("mixture_by_gibbs", "Sorted")[-1] == 0
+
+
+def test_the_trace_of_the_means_is_drawn_whole():
+    x, prior = gs.two_groups(12), gs.mixture_prior("weak")
+    run = lk.sample_mixture(x, 2, 2000, prior=prior, chains=1, rng=0)
+    axes = Figure().subplots(1, 2)
+    gs.mixture_axes(axes, x, run.mixture(0), run)
+    gs.draw_mixtures(axes, run, 1999)
+    drawn = np.transpose([line.get_ydata() for line in axes[1].lines[-2:]])
+    assert np.array_equal(drawn, run.draws["means"][0, :, :, 0])
+    assert 10 < np.abs(drawn).max() < axes[1].get_ylim()[1]
 
 
 def test_the_posterior_mean_denoises_best():

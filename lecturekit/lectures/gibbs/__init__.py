@@ -18,6 +18,7 @@ from lecturekit.lectures.gibbs.drawings import (
     mixture_axes,
     patch_axes,
     staircase_axes,
+    staircase_start,
     stale_axes,
     trapped_axes,
 )
@@ -54,6 +55,7 @@ __all__ = [
     "patch_axes",
     "silhouette",
     "staircase_axes",
+    "staircase_start",
     "stale",
     "stale_axes",
     "stale_spins",

@@ -22,19 +22,31 @@ from lecturekit.support.inputs import Array
 LAST_LAG = 60
 LAST_DISTANCE = 12
 RECENT_DRAWS = 25
+STAIRCASE_EDGE = 5.2
+FURTHEST_START = 3.5  # from any further out, some of the staircase's seeds step over its edge
+LINEAR_MEANS = 4  # the trace of a mixture's means is on a logarithmic scale beyond this
 
 _DOTS: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 4}
+_ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
+_ABOVE |= {"ncols": 3, "columnspacing": 1, "borderpad": 0.1}
 
 
 def staircase_axes(axes: Sequence[Axes]) -> None:
     """The plane, and axes for one slice through it."""
-    ticks = [-4, -2, 0, 2, 4]
-    axes[0].set(xlim=(-5, 5), ylim=(-5, 5), xticks=ticks, yticks=ticks, xlabel="x₁", ylabel="x₂")
-    axes[1].set(xlim=(-5, 5), ylim=(-0.05, 1.25), xticks=ticks, yticks=[0, 0.5, 1])
+    wide, ticks = (-STAIRCASE_EDGE, STAIRCASE_EDGE), [-4, -2, 0, 2, 4]
+    axes[0].set(xlim=wide, ylim=wide, xticks=ticks, yticks=ticks, xlabel="x₁", ylabel="x₂")
+    axes[1].set(xlim=wide, ylim=(-0.05, 1.05), xticks=ticks, yticks=[0, 0.5, 1])
     axes[1].set(xlabel="the coordinate being drawn", ylabel="density, relative to its peak")
-    plot.legend(axes[0], {"target": "truth", "chain": "estimate", "slice": "proposal"}, loc=2)
+    plot.legend(axes[0], {"target": "truth", "chain": "estimate", "slice": "proposal"}, **_ABOVE)
     draw = plot.style("estimate", **_DOTS | {"markersize": 9})
-    plot.legend(axes[1], {"full conditional": "proposal", "the draw": draw}, ncols=2, loc=9)
+    plot.legend(axes[1], {"full conditional": "proposal", "the draw": draw}, **_ABOVE)
+
+
+def staircase_start(ax: Axes, ring: Array) -> dict[str, float]:
+    """The state at the ring. From a ring too high or low, a grey line leads to the state used."""
+    x1, x2 = ring[0], np.clip(ring[1], -FURTHEST_START, FURTHEST_START)
+    ax.plot([x1, x1], [ring[1], x2], **plot.style("data", linestyle="dotted", linewidth=1.5))
+    return {"x1": x1, "x2": x2}
 
 
 def draw_target(ax: Axes, rho: float) -> None:
@@ -52,7 +64,7 @@ def draw_staircase(axes: Sequence[Axes], rho: float, run: GibbsChains, half_step
         return "The start. The first half-step will hold x₂ and draw x₁."
     j = (half_step - 1) % 2
     drawn, held = path[-1, j], path[-1, 1 - j]
-    slice_ = np.array([[-5, 5], [held, held]])
+    slice_ = np.array([[-STAIRCASE_EDGE, STAIRCASE_EDGE], [held, held]])
     axes[0].plot(*(slice_[::-1] if j else slice_), **plot.style("proposal"))
     axes[0].plot(*path.T, **plot.style("estimate", linewidth=1.3))
     mean, sd = rho * held, math.sqrt(1 - rho**2)
@@ -116,20 +128,27 @@ def draw_trapped(axes: Sequence[Axes], centre: tuple[float, float], x1: Array, x
     axes[2].plot(x1, **look)
 
 
-def mixture_axes(axes: Sequence[Axes], x: Array, em: GaussianMixture, sweeps: int) -> None:
-    """The points under EM's density, and axes for the trace of the two means."""
+def mixture_axes(axes: Sequence[Axes], x: Array, em: GaussianMixture, run: MixtureChains) -> None:
+    """The points under EM's density, and axes that hold the whole trace of the two means."""
     grid = np.linspace(-6, 6, 121)
     axes[0].plot(x, np.full(len(x), -0.025), "|", color=plot.colour("data"), markersize=11)
     look = plot.style("estimate", linestyle="dashed")
     axes[0].plot(grid, np.exp(em.log_density(grid)), **look)
-    axes[0].set(xlim=(-6, 6), ylim=(-0.05, 0.62), xlabel="x", ylabel="density")
-    plot.legend(axes[0], {"EM": look, "recent draws": "posterior"}, loc=9, ncols=2)
+    axes[0].set(xlim=(-6, 6), ylim=(-0.05, 0.56), xlabel="x", ylabel="density")
+    plot.legend(axes[0], {"EM": look, "recent draws": "posterior"}, **_ABOVE)
     for mean in em.means[:, 0]:
         axes[1].axhline(mean, **look)
-    axes[1].set(xlim=(0, sweeps), ylim=(-6, 7.5), xlabel="sweep t", ylabel="mean")
+    means = run.draws["means"][0]
+    # A component with no points draws its mean from the prior, whose tails are very long.
+    top = max(LINEAR_MEANS, 1.1 * np.abs(means).max())
+    axes[1].set_yscale("symlog", linthresh=LINEAR_MEANS, linscale=1.5)
+    ticks = [y for y in (-100, -10, -4, -2, 0, 2, 4, 10, 100) if abs(y) <= top]
+    axes[1].set_yticks(ticks, [f"{y}".replace("-", "−") for y in ticks])
+    axes[1].set(xlim=(0, len(means) - 1), ylim=(-top, top), xlabel="sweep t")
+    axes[1].set_ylabel("mean" + f" (log scale beyond ±{LINEAR_MEANS})" * bool(top > LINEAR_MEANS))
     blue, orange = series_colours(2)
     entries: Mapping[str, Any] = {"μ₁": {"color": blue}, "μ₂": {"color": orange}}
-    plot.legend(axes[1], {**entries, "EM": look}, loc=9, ncols=3)
+    plot.legend(axes[1], {**entries, "EM": look}, **_ABOVE)
 
 
 def draw_mixtures(axes: Sequence[Axes], run: MixtureChains, sweep: int) -> str:
@@ -141,14 +160,13 @@ def draw_mixtures(axes: Sequence[Axes], run: MixtureChains, sweep: int) -> str:
     axes[0].add_collection(older, autolim=False)
     plot.curve(axes[0], grid, curves[-1][:, 1], "posterior")
     means = run.draws["means"][0, : sweep + 1, :, 0]
-    # A component with no points draws its mean from the prior, which reaches far off the scale.
-    axes[1].plot(means.clip(-5.9, 5.9), linewidth=1.2, marker="." if sweep < RECENT_DRAWS else "")
+    axes[1].plot(means, linewidth=1.2, marker="." if sweep < RECENT_DRAWS else "")
     kept = means[sweep // 5 :]
-    swaps = np.count_nonzero(np.diff(kept[:, 0] > kept[:, 1]))
+    swaps = int(np.count_nonzero(np.diff(kept[:, 0] > kept[:, 1])))
     (m1, m2), (sd1, sd2) = kept.mean(axis=0), kept.std(axis=0)
     return (
-        f"Without the first fifth of the draws, μ₁ = {m1:z.2f} (sd {sd1:.2f}) and "
-        f"μ₂ = {m2:z.2f} (sd {sd2:.2f}). Label swaps: {swaps}."
+        f"From sweep {sweep // 5} on, μ₁ averages {m1:z.2f} (sd {sd1:.2f}) and μ₂ {m2:z.2f} "
+        f"(sd {sd2:.2f}), with {swaps} label swap{'s' * (swaps != 1)}."
     )
 
 
