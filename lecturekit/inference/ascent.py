@@ -1,12 +1,13 @@
 """The one loop behind EM, MAP-EM and coordinate ascent: record, watch, and know when to stop."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Generic, Literal, TypeVar
 
 from lecturekit.support.inputs import Array, as_count, as_number, read_only
+from lecturekit.support.memory import require_memory
 from lecturekit.support.progress import progress
 from lecturekit.support.summary import brief
 
@@ -15,6 +16,8 @@ Status = Literal["converged", "max_iter", "collapsed", "decreased"]
 
 MAX_ITER = 5000
 TOL = 1e-8
+# What Python spends on each step of a history, beside the numbers in it.
+STEP_OVERHEAD = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +35,7 @@ class Fit(Generic[Params]):
         return self.history[-1]
 
     def __repr__(self) -> str:
-        return f"{self.message}\nObjective: {self.objective[-1]:.3f}\n{brief(self.params)}"
+        return f"{self.message}\nObjective: {self.objective[-1]:z.3f}\n{brief(self.params)}"
 
 
 class Halt(Exception):
@@ -49,13 +52,17 @@ def ascend(
     max_iter: int = MAX_ITER,
     tol: float = TOL,
     may_fall: bool = False,
+    floats_per_step: int = 0,
 ) -> Fit[Params]:
     """Follow an algorithm that yields (parameters, objective): the start, then every step.
 
-    The run has converged when less than `tol` is still to be gained; `tol=0` never converges.
+    The run has converged when less than `tol` is still to be gained; `tol=0` never converges,
+    so its history has a known length, and is refused if it cannot fit.
     """
     max_iter = as_count(max_iter, "max_iter", least=0)
     tol = as_number(tol, "tol", least=0)
+    if tol == 0:
+        require_memory(max_iter * (floats_per_step + STEP_OVERHEAD), f"Keeping {max_iter:,} steps")
     start, value = next(iterates)
     if not math.isfinite(value):
         raise ValueError(f"The objective is {value} at the start, {brief(start)}.")
@@ -82,6 +89,12 @@ def ascend(
         if tol > 0 and gain_to_come(objective) < tol:
             return finish("converged", f"Converged after {step} step{'s' * (step > 1)}.")
     return finish("max_iter", f"Stopped at the limit of {max_iter} steps (max_iter).")
+
+
+def best_of(restarts: int, run: Callable[[int], Fit[Params]]) -> Fit[Params]:
+    """The highest of run(0), run(1), …. One that collapsed is chosen only if all did."""
+    fits = map(run, progress(as_count(restarts, "restarts"), "starts"))
+    return max(fits, key=lambda fit: (fit.status != "collapsed", fit.objective[-1]))
 
 
 def fell(before: float, after: float) -> bool:

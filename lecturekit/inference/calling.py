@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lecturekit.support.inputs import Array
+from lecturekit.support.inputs import Array, as_function
 from lecturekit.support.summary import brief
 
 Batched: TypeAlias = Callable[[Array], Array]
@@ -35,8 +35,9 @@ class Calling:
                 values = self._reshaped(returned, points, name, width=1)[:, 0]
             worst = values.argmax()  # NaN counts as the largest
             if not values[worst] < math.inf:
+                gave = list(returned)[worst] if np.iterable(returned) else returned
                 raise ValueError(
-                    f"{name} gave {brief(list(returned)[worst])} at {self.show(points[worst])}. "
+                    f"{name} gave {brief(gave)} at {self.show(points[worst])}. "
                     "It must give a number, or -inf where the density is zero."
                 )
             return values
@@ -65,8 +66,7 @@ class Calling:
         return brief(point[0] if self.scalar else point, digits=6)
 
     def _batched(self, function: Callable, name: str) -> Callable[[Array], Any]:
-        if not callable(function):
-            raise TypeError(f"{name} must be a function of a point, not {function!r:.60}.")
+        as_function(function, name, "a point")
         if self.vectorized:
             return lambda points: function(self.copy(points))
         if self.scalar:
@@ -76,8 +76,8 @@ class Calling:
     def _reshaped(self, returned: Any, points: Array, name: str, width: int) -> Array:
         """Shape (m, width), forgiving only a spare or missing axis of length 1."""
         m, values = len(points), as_floats(returned)
-        if width == 1 and values.shape in [(m,), (m, 1)]:
-            return values.reshape(m, 1)
+        if values.size == m * width and (m == 1 or (width == 1 and values.shape[0] == m)):
+            return values.reshape(m, width)
         wanted = "one number" if width == 1 else f"{width} numbers"
         if self.vectorized:
             raise ValueError(

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, Halt, ascend, fell
+from lecturekit.inference.user_steps import checked_objective, checked_step
 from lecturekit.support.summary import brief
 
 Factors: TypeAlias = dict[str, Any]
@@ -28,23 +27,14 @@ def cavi(
     and `elbo(q)` a number. A step is one pass over the factors. The ELBO is checked after every
     single update: if it falls, the status is "decreased" and the message names the factor.
     """
-    _check_arguments(updates, elbo, start)
+    _check_names(updates, start)
 
     # The user's functions see only copies, so nothing they change in place reaches the history.
     def guarded(name: str) -> Update:
-        def update(q: Factors) -> Any:
-            if (factor := updates[name](deepcopy(q))) is None:
-                raise TypeError(f"updates[{name!r}] returned None. Return the new factor.")
-            return deepcopy(factor)
+        update = checked_step(updates[name], f"updates[{name!r}]", "q")
+        return lambda q: deepcopy(update(deepcopy(q)))
 
-        return update
-
-    def score(q: Factors) -> float:
-        value = np.asarray(elbo(deepcopy(q)))
-        if value.size != 1 or value.dtype.kind not in "iuf":
-            raise TypeError(f"elbo must return one number, not {brief(value)}.")
-        return float(value.item())
-
+    score = checked_objective(elbo, "elbo", "q")
     steps = coordinate_ascent({name: guarded(name) for name in updates}, score, deepcopy({**start}))
     return ascend(steps, max_iter=max_iter, tol=tol)
 
@@ -74,14 +64,11 @@ def require_ascent(name: str, q: Factors, before: float, after: float) -> None:
         )
 
 
-def _check_arguments(updates: Any, elbo: Any, start: Any) -> None:
+def _check_names(updates: Any, start: Any) -> None:
     for label, value in [("updates", updates), ("start", start)]:
         if not isinstance(value, Mapping):
             raise TypeError(f"{label} must be a dict by factor name, not {brief(value):.60}.")
     if not updates:
         raise ValueError("updates is empty; it needs one function for each factor.")
-    for label, f in [("elbo", elbo), *((f"updates[{name!r}]", f) for name, f in updates.items())]:
-        if not callable(f):
-            raise TypeError(f"{label} must be a function of q, not {brief(f):.60}.")
     if missing := [name for name in updates if name not in start]:
         raise ValueError(f"start has no value for the factor {missing[0]!r}; it has {[*start]}.")

@@ -1,8 +1,10 @@
 """What a run of chains prints: a table of estimates, and whether to trust it."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -103,6 +105,23 @@ class Summary:
         else:
             lines.append("No sign of trouble, though no check can see a mode that no chain found.")
         return "\n".join(lines)
+
+
+class Diagnosed(ABC):
+    """A run of chains, whose diagnostics are computed when they are first wanted."""
+
+    @abstractmethod
+    def _variables(self) -> Mapping[str, Array]:
+        """What to examine, by name."""
+
+    @property
+    def problems(self) -> list[str]:
+        """Each reason not to trust the draws. Empty if the diagnostics found none."""
+        return self._summary.problems
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return Summary(self._variables())
 
 
 def describe_run(chains: int, n: int, warmup: int) -> str:

@@ -11,6 +11,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lecturekit.support.inputs import freeze
+
 COLOURS = BLACK, WHITE = 0, 1
 
 
@@ -54,7 +56,7 @@ class Checkerboard:
         flat = np.empty(self.values.size, self.values.dtype)
         flat[0::2], flat[1::2] = self.values
         image = flat.reshape(self._rows, self._width)[2 : 2 + h, :w].copy()
-        image.setflags(write=False)
+        freeze(image)
         return image
 
     def _split(self, image: NDArray[Any]) -> NDArray[Any]:

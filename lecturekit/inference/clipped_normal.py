@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,11 +35,7 @@ class Readings(NamedTuple):
     tails: list[Tail]
 
 
-class ClippedFit(Fit[Normal]):
-    """A Fit that prints its parameters by name."""
-
-    def __repr__(self) -> str:
-        return f"{self.message}\nL = {self.objective[-1]:.3f}\n{self.params}"
+ClippedFit: TypeAlias = Fit[Normal]
 
 
 def fit_clipped_normal(
@@ -65,7 +61,7 @@ def fit_clipped_normal(
     else:
         raise ValueError(f"start must be (mean, var), not {start!r}.")
     steps = em_steps(partial(e_step, readings), m_step, partial(log_likelihood, readings), first)
-    return ClippedFit(**vars(ascend(steps, max_iter=max_iter, tol=tol)))
+    return ascend(steps, max_iter=max_iter, tol=tol)
 
 
 def e_step(readings: Readings, params: Normal) -> list[tuple[int, float, float]]:

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.support.inputs import Array, as_array, as_count
+from lecturekit.support.memory import require_memory
+from lecturekit.support.progress import progress
 
 # Each quarter of a chain needs a variance.
 LEAST_DRAWS = 8
@@ -37,6 +39,7 @@ def autocorrelation(draws: ArrayLike, max_lag: int | None = None) -> Array:
     chains = as_chains(draws)
     n = chains.shape[1]
     lags = n if max_lag is None else as_count(max_lag, "max_lag", least=0) + 1
+    require_memory(9 * chains.size, f"Correlating {chains.size:,} values")
     offsets = chains - chains[:, :1]  # leaves a chain that never moved exactly zero
     with np.errstate(all="ignore"):
         covariances = _arviz().autocov(offsets / np.abs(offsets).max(axis=(0, 1)), axis=1)
@@ -113,13 +116,15 @@ def parameters(variables: Mapping[str, Array]) -> Iterator[tuple[str, Array]]:
 
 
 def _each(measure: Callable[[Array], float], chains: Array) -> Any:
-    values = [measure(x) for _, x in parameters({"": chains})]
+    columns = chains.reshape(*chains.shape[:2], -1)
+    values = [measure(columns[..., j]) for j in progress(columns.shape[2], "parameters")]
     return np.reshape(values, chains.shape[2:]) if chains.ndim > 2 else values[0]
 
 
 def _measure(method: Callable, x: Array) -> float:
     if not moved(x).any():
         return math.nan
+    require_memory(14 * x.size, f"Examining {x.size:,} draws")
     # arviz-stats takes any spread below 1e-15 for a constant, so remove the units.
     with np.errstate(all="ignore"):
         return float(method((x - x.min()) / np.ptp(x), chain_axis=0, draw_axis=1))

@@ -5,10 +5,8 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any, TypeVar
 
-import numpy as np
-
 from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, Params, ascend
-from lecturekit.support.summary import brief
+from lecturekit.inference.user_steps import checked_objective, checked_step
 
 Expectations = TypeVar("Expectations")
 
@@ -27,14 +25,10 @@ def em(
     The parameters may be anything: a number, a tuple, an array or a dict. For MAP-EM, add the log
     prior to `log_likelihood`. The run stops when less than `tol` is still to be gained.
     """
-    functions = {"e_step": e_step, "m_step": m_step, "log_likelihood": log_likelihood}
-    for name, function in functions.items():
-        if not callable(function):
-            raise TypeError(f"{name} must be a function, not {brief(function)}.")
     steps = em_steps(
-        _answering(e_step, "e_step"),
-        _answering(m_step, "m_step"),
-        lambda params: _as_total(log_likelihood(deepcopy(params))),
+        checked_step(e_step, "e_step", "the parameters"),
+        checked_step(m_step, "m_step", "the expectations"),
+        checked_objective(log_likelihood, "log_likelihood", "the parameters"),
         deepcopy(start),
     )
     # Copies keep the history true when a step changes its argument, or reuses an array.
@@ -56,21 +50,3 @@ def em_steps(
         yield params, log_likelihood(params)
         expectations = e_step(params)  # what Q(θ, θₜ) needs from p(z | x, θₜ)
         params = m_step(expectations)  # θₜ₊₁ = argmax Q(θ, θₜ)
-
-
-def _answering(step: Callable[[Any], Any], name: str) -> Callable[[Any], Any]:
-    def checked(argument: Any) -> Any:
-        if (result := step(argument)) is None:
-            raise TypeError(f"{name} returned None. Is its return statement missing?")
-        return result
-
-    return checked
-
-
-def _as_total(value: Any) -> float:
-    array = np.asarray(value)
-    if array.size != 1 or array.dtype.kind not in "iuf":
-        raise TypeError(
-            f"log_likelihood must return one number, the sum over all points, not {brief(value)}."
-        )
-    return float(array.item())

@@ -1,23 +1,25 @@
 """Gibbs sampling: redraw each variable in turn from its distribution given all the others."""
 
-import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lecturekit.inference.chain_summary import Summary, describe_run
+from lecturekit.inference.chain_summary import Diagnosed, describe_run
+from lecturekit.inference.conditionals import (
+    State,
+    Update,
+    as_starts,
+    checked_update,
+    drawn_names,
+    names_in,
+)
 from lecturekit.inference.run_lengths import count_chains, count_warmup
-from lecturekit.support.inputs import Seed, as_array, as_choice, as_count
+from lecturekit.support.inputs import Seed, as_choice, as_count, as_generator, freeze
 from lecturekit.support.memory import require_memory
 from lecturekit.support.progress import progress
-from lecturekit.support.summary import brief
-
-State: TypeAlias = dict[str, Any]
-Update: TypeAlias = Callable[[State, np.random.Generator], State]
 
 
 def gibbs_sweep(state: State, updates: list[Update], rng: np.random.Generator) -> Iterator[State]:
@@ -29,7 +31,7 @@ def gibbs_sweep(state: State, updates: list[Update], rng: np.random.Generator) -
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GibbsChains:
+class GibbsChains(Diagnosed):
     """A run of Gibbs sampling. `draws[name]` is (chains, n, …): the state after each sweep."""
 
     draws: dict[str, NDArray]
@@ -46,19 +48,14 @@ class GibbsChains:
     def path(self, chain: int = 0) -> dict[str, NDArray]:
         """Each variable at the end of the warm-up, and then after every single update."""
         start, order = self._starts[chain], self._orders[chain]
-        return {
-            name: _lookup(start[name], drawn, np.append(0, _counts(name, self._blocks, order)))
-            for name, drawn in self._drawn[chain].items()
-        }
+        path = {}
+        for name, drawn in self._drawn[chain].items():
+            counts = _drawing(name, self._blocks)[order].cumsum()
+            path[name] = _lookup(start[name], drawn, np.append(0, counts))
+        return path
 
-    @property
-    def problems(self) -> list[str]:
-        """Each reason not to trust the draws. Empty if the diagnostics found none."""
-        return self._summary.problems
-
-    @cached_property
-    def _summary(self) -> Summary:
-        return Summary(self.draws)
+    def _variables(self) -> dict[str, NDArray]:
+        return self.draws
 
     def __repr__(self) -> str:
         chains, n = next(iter(self.draws.values())).shape[:2]
@@ -88,16 +85,17 @@ def gibbs(
     keep: the variables whose draws are stored. By default, all that have a conditional.
     """
     n, random = as_count(n, "n"), as_choice(scan, "scan", ["systematic", "random"]) == "random"
-    names = _drawn_names(conditionals)
-    given = _as_starts(start, names)
+    names = drawn_names(conditionals)
+    given = as_starts(start, names)
     chains = count_chains(chains, None if isinstance(start, Mapping) else len(given))
     warmup, kept = count_warmup(warmup, n), _as_kept(keep, names)
     blocks, k = list(conditionals), len(conditionals)
-    floats = sum(3 * np.size(given[0][name]) + 4 for name in kept) + k
+    floats = sum(3 * np.size(given[0][name]) + 4 for name in kept) + 3 * k
     require_memory(chains * n * floats, f"Keeping {chains:,} chains of {n:,} sweeps")
-    updates = [_checked(block, conditionals[block], given[0]) for block in blocks]
+    shapes = {name: np.shape(value) for name, value in given[0].items()}
+    updates = [checked_update(block, conditionals[block], shapes) for block in blocks]
 
-    rng = np.random.default_rng(rng)
+    rng = as_generator(rng)
     orders = rng.integers(k, size=(chains, n, k)) if random else np.tile(range(k), (chains, n, 1))
     ticks = progress(chains * (warmup + n), "sweeps")
     starts, drawn = [], []
@@ -116,24 +114,22 @@ def gibbs(
                         log[name].append(value)
         drawn.append({name: np.array(values) for name, values in log.items()})
 
-    orders = orders.reshape(chains, -1)
+    # How often each block has been drawn by the end of each sweep, shape (chains, n, blocks).
+    times = np.zeros_like(orders)
+    np.add.at(times, (*np.indices(orders.shape, sparse=True)[:2], orders), 1)
+    times = times.cumsum(axis=1)
     draws = {}
     for name in kept:
-        counts = _counts(name, blocks, orders)[:, k - 1 :: k]
+        counts = times[..., _drawing(name, blocks)].sum(axis=-1)
         each = [_lookup(starts[c][name], drawn[c][name], counts[c]) for c in range(chains)]
         draws[name] = np.stack(each)
-        draws[name].setflags(write=False)
-    return GibbsChains(draws, warmup, blocks, orders, starts, drawn)
+    freeze(*draws.values())
+    return GibbsChains(draws, warmup, blocks, orders.reshape(chains, -1), starts, drawn)
 
 
-def names_in(block: Any) -> tuple[str, ...]:
-    """The variables that a key of `conditionals` stands for."""
-    return block if isinstance(block, tuple) else (block,)
-
-
-def _counts(name: str, blocks: list[Any], order: NDArray[np.intp]) -> NDArray[np.intp]:
-    """How often a variable has been drawn, after each update."""
-    return np.array([name in names_in(block) for block in blocks])[order].cumsum(axis=-1)
+def _drawing(name: str, blocks: list[Any]) -> NDArray[np.bool_]:
+    """Whether each block draws this variable."""
+    return np.array([name in names_in(block) for block in blocks])
 
 
 def _lookup(start: Any, drawn: NDArray, counts: NDArray[np.intp]) -> NDArray:
@@ -144,83 +140,6 @@ def _lookup(start: Any, drawn: NDArray, counts: NDArray[np.intp]) -> NDArray:
     if len(drawn) and (first.astype(drawn.dtype) == first).all():
         first = first.astype(drawn.dtype)
     return (np.concatenate([first, drawn]) if len(drawn) else first)[counts]
-
-
-def _checked(block: Any, conditional: Callable, start: State) -> Update:
-    """A user's conditional, shown a copy of the state, with its answer checked and named."""
-    names = names_in(block)
-    shapes = {name: np.shape(value) for name, value in start.items()}
-    arrays = [name for name, shape in shapes.items() if shape]
-
-    def fault(returned: Any, state: State, wanted: str) -> ValueError:
-        return ValueError(
-            f"The conditional of {block!r} gave {brief(returned):.80} at the state "
-            f"{brief(state):.300}; it must give {wanted}."
-        )
-
-    def as_value(value: Any, name: str, state: State) -> Any:
-        if isinstance(value, float) and math.isfinite(value) and not shapes[name]:
-            return value
-        array = np.array(value)
-        if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
-            raise fault(value, state, f"finite numbers for {name!r}")
-        if array.shape != shapes[name]:
-            raise fault(value, state, f"{name!r} the shape of its start, {shapes[name]}")
-        return array if array.ndim else array[()] if isinstance(value, np.ndarray) else value
-
-    def update(state: State, rng: np.random.Generator) -> State:
-        shown = state.copy()
-        for name in arrays:
-            shown[name] = shown[name].copy()
-        returned = conditional(shown, rng)
-        if not isinstance(block, tuple):
-            return {block: as_value(returned, block, state)}
-        if isinstance(returned, Mapping) and set(returned) == set(names):
-            returned = [returned[name] for name in names]
-        if not np.iterable(returned) or len(returned := list(returned)) != len(names):
-            raise fault(returned, state, f"{len(names)} values, one for each name")
-        return {name: as_value(v, name, state) for name, v in zip(names, returned, strict=True)}
-
-    return update
-
-
-def _drawn_names(conditionals: Mapping[Any, Callable]) -> list[str]:
-    if not isinstance(conditionals, Mapping) or not conditionals:
-        raise TypeError(
-            f"conditionals must be a dict from names to functions, not {conditionals!r:.60}."
-        )
-    for block, conditional in conditionals.items():
-        if not callable(conditional):
-            raise TypeError(
-                f"conditionals[{block!r}] must be a function f(state, rng), "
-                f"not {conditional!r:.60}."
-            )
-    return list(dict.fromkeys(name for block in conditionals for name in names_in(block)))
-
-
-def _as_starts(start: Any, names: list[str]) -> list[State]:
-    starts = start if isinstance(start, list | tuple) and start else [start]
-    states: list[State] = []
-    for first in starts:
-        if not isinstance(first, Mapping):
-            raise TypeError(
-                f"start must be a dict by variable name, or a list of them, not {start!r:.60}."
-            )
-        if missing := [name for name in names if name not in first]:
-            raise ValueError(f"start has no value for {missing[0]!r}.")
-        if idle := [name for name in first if name not in names]:
-            raise ValueError(f"start has {idle[0]!r}, but conditionals has no function to draw it.")
-        states.append({name: _as_first(value, name) for name, value in first.items()})
-        for name, value in states[-1].items():
-            if np.shape(value) != np.shape(states[0][name]):
-                raise ValueError(f"start gives {name!r} a different shape in different chains.")
-    return states
-
-
-def _as_first(value: Any, name: str) -> Any:
-    floats, array = as_array(value, f"start[{name!r}]"), np.array(value)
-    array = array if array.dtype.kind in "biuf" else floats
-    return array if array.ndim else array.item()
 
 
 def _as_kept(keep: Collection[str] | None, names: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from lecturekit.inference.calling import Calling, as_floats
 from lecturekit.inference.diagnostics import pareto_k
 from lecturekit.inference.distributions import Distribution
-from lecturekit.support.inputs import Array, Seed, as_array, as_count
+from lecturekit.support.inputs import Array, Seed, as_array, as_count, as_generator, freeze
 from lecturekit.support.memory import require_memory
 from lecturekit.support.progress import progress
 from lecturekit.support.summary import brief
@@ -104,7 +104,7 @@ class ImportanceSample:
         """n unweighted draws: each is one of `draws`, picked with probability w̄ᵢ."""
         n = len(self.draws) if n is None else as_count(n, "n", least=0)
         require_memory(n * (self.draws[0].size + 2), f"Resampling {n:,} draws")
-        return self.draws[np.random.default_rng(rng).choice(len(self.draws), n, p=self.weights)]
+        return self.draws[as_generator(rng).choice(len(self.draws), n, p=self.weights)]
 
     def __repr__(self) -> str:
         n = len(self.draws)
@@ -140,7 +140,7 @@ def importance_sample(
     require_memory(n * (4 * q.width + 6), f"Drawing {n:,} points")
     calling = Calling(scalar=q.width == 1, vectorized=vectorized)
     log_p = calling.log_density(log_target, "log_target")
-    points = q.draw(n, np.random.default_rng(rng))
+    points = q.draw(n, as_generator(rng))
     size = n if vectorized else POINTS_PER_TICK
     ticks = progress(math.ceil(n / size), "hundreds of draws")
     log_ps = np.concatenate([log_p(points[i * size : (i + 1) * size]) for i in ticks])
@@ -156,6 +156,5 @@ def importance_sample(
         )
     weights, log_normalizer = normalise_weights(log_weights)
     draws = calling.copy(points)
-    for array in (draws, log_weights, weights):
-        array.setflags(write=False)
+    freeze(draws, log_weights, weights)
     return ImportanceSample(draws, log_weights, weights, log_normalizer)

@@ -149,7 +149,7 @@ def _require_evidence(points: Array, table: Any) -> None:
                 "so its variance would be zero."
             )
     if not together.all():
-        i, j = np.argwhere(together == 0)[0]
+        i, j = np.argwhere(together == 0)[0].tolist()
         raise ValueError(
             f"In X, {column_name(table, i)} and {column_name(table, j)} are never observed in "
             "the same row, so the data say nothing about their covariance."

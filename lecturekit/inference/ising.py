@@ -19,7 +19,15 @@ from lecturekit.inference.ising_sweeps import (
     spins,
 )
 from lecturekit.inference.replay import ascend_with_replay
-from lecturekit.support.inputs import Array, Seed, as_array, as_count, as_number, read_only
+from lecturekit.support.inputs import (
+    Array,
+    Seed,
+    as_array,
+    as_count,
+    as_generator,
+    as_number,
+    read_only,
+)
 from lecturekit.support.memory import require_memory
 from lecturekit.support.summary import brief
 
@@ -60,7 +68,7 @@ class Ising:
         warmup: how many of the first sweeps to leave out of the mean; a fifth, unless given.
         start: ±1 for each pixel; unless given, the sign of the field, and random where that is 0.
         """
-        sweeps, rng = as_count(sweeps, "sweeps"), np.random.default_rng(rng)
+        sweeps, rng = as_count(sweeps, "sweeps"), as_generator(rng)
         warmup = sweeps // 5 if warmup is None else as_count(warmup, "warmup", least=0)
         if warmup >= sweeps:
             raise ValueError(f"warmup={warmup} leaves none of the {sweeps} sweeps to average.")

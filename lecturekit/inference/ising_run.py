@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lecturekit.inference.checkerboard import Checkerboard
 from lecturekit.inference.ising_sweeps import gibbs_sweep
 from lecturekit.inference.replay import HISTORY_BYTES
-from lecturekit.support.inputs import Array, as_count
+from lecturekit.support.inputs import Array, as_count, freeze
 from lecturekit.support.progress import progress
 
 MOST_KEPT_SWEEPS = 1000
@@ -75,6 +75,5 @@ def run_gibbs(
         if sweep % stride == 0 or sweep == sweeps:
             draws[math.ceil(sweep / stride)] = s.image()
     mean = s.holding(total).image() / (sweeps - warmup)
-    for array in (mean, draws, kept):
-        array.setflags(write=False)
+    freeze(mean, draws, kept)
     return IsingRun(mean, draws, kept, warmup)

@@ -8,7 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.cluster.vq import vq
 from scipy.spatial.distance import cdist
 
-from lecturekit.support.inputs import Array, Seed, as_count, as_number, as_points, as_weights
+from lecturekit.support.inputs import (
+    Array,
+    Seed,
+    as_count,
+    as_generator,
+    as_number,
+    as_points,
+    as_weights,
+)
+from lecturekit.support.memory import require_memory
 from lecturekit.support.progress import progress
 from lecturekit.support.summary import table
 
@@ -41,14 +50,16 @@ def kmeans(
     the units of X. No cluster is ever left empty.
     """
     points, k = as_points(X), as_count(k, "k")
-    n = len(points)
+    n, d = points.shape
+    require_memory(n * (4 * d + 3 * math.log(k) + 12), f"Clustering {n:,} points")
+    require_distinct_rows(points, k)
     w = np.ones(n) if sample_weight is None else as_weights(sample_weight, "sample_weight", n)
     few = as_number(tol, "tol", least=0) * w.sum()
     origin = points.mean(axis=0)
     weighted_columns = (points - origin).T * w
     points = np.ascontiguousarray(points - origin)
 
-    centres = seed_centres(points, k, w, np.random.default_rng(rng))
+    centres = seed_centres(points, k, w, as_generator(rng))
     labels = vq(points, centres, check_finite=False)[0].astype(np.intp)
     sizes = np.bincount(labels, w, k)
     for _ in progress(as_count(max_iter, "max_iter", least=0), "k-means"):
@@ -71,10 +82,10 @@ def seed_centres(
     """
     X = np.ascontiguousarray(X)
     centres, distance, chance = [], np.full(len(X), np.inf), w
-    for found in range(k):
+    for found in progress(k, "centres"):
         total = chance.cumsum()
         if total[-1] == 0:
-            raise too_few_rows(found, k)
+            raise _too_few_rows(found, k)
         tries = 2 + int(math.log(k)) if spread_out and found else 1
         candidates = X[total.searchsorted(total[-1] * rng.random(tries), side="right")]
         distances = np.minimum(distance, cdist(candidates, X, "sqeuclidean"))
@@ -85,8 +96,14 @@ def seed_centres(
     return np.array(centres)
 
 
-def too_few_rows(distinct: int, k: int) -> ValueError:
-    """The error for data that cannot fill k clusters."""
+def require_distinct_rows(X: Array, k: int) -> None:
+    """Raise ValueError unless X has k distinct rows."""
+    # The first few values nearly always settle it, without sorting the whole table.
+    if len(set(X[: 4 * k, 0].tolist())) < k and (distinct := len(np.unique(X, axis=0))) < k:
+        raise _too_few_rows(distinct, k)
+
+
+def _too_few_rows(distinct: int, k: int) -> ValueError:
     return ValueError(
         f"X has only {distinct} distinct row{'s' * (distinct > 1)}, fewer than k={k}."
     )

@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lecturekit.inference.calling import Batched, Calling
-from lecturekit.inference.chain_summary import Summary, describe_run
+from lecturekit.inference.chain_summary import Diagnosed, describe_run
 from lecturekit.inference.metropolis_step import metropolis_step
 from lecturekit.inference.proposals import Hamiltonian, OwnProposal, Proposal
 from lecturekit.inference.run_lengths import count_chains, count_warmup
 from lecturekit.inference.warmup import Warmup
-from lecturekit.support.inputs import Array, Seed, as_array, as_count
+from lecturekit.support.inputs import Array, Seed, as_array, as_count, as_generator, freeze
 from lecturekit.support.memory import require_memory
 from lecturekit.support.progress import progress
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Chains:
+class Chains(Diagnosed):
     """A run of Metropolis–Hastings. Step t offers `candidates[:, t]` and ends at `draws[:, t]`."""
 
     draws: Array  # (chains, n, d)
@@ -38,7 +38,7 @@ class Chains:
     def path(self) -> Array:
         """The start and then the draws, (chains, n + 1, d): step t sets out from `path[:, t]`."""
         path = np.concatenate([self.start[:, None], self.draws], axis=1)
-        path.setflags(write=False)
+        freeze(path)
         return path
 
     @property
@@ -51,11 +51,6 @@ class Chains:
         """How many times a step of one chain evaluates log_target or its gradient."""
         return self._ready.evaluations_per_step
 
-    @property
-    def problems(self) -> list[str]:
-        """Each reason not to trust the draws. Empty if the diagnostics found none."""
-        return self._summary.problems
-
     def trajectory(self, step: int, chain: int = 0) -> Array:
         """The way to a step's candidate, one row a point: the leapfrog path, or a straight line."""
         x = self.path[:, :-1][chain, step]
@@ -63,9 +58,8 @@ class Chains:
             return self._ready.trajectory(x[None], self._launches[chain, step][None])[0]
         return np.stack([x, self.candidates[chain, step]])
 
-    @cached_property
-    def _summary(self) -> Summary:
-        return Summary({"x": self.draws})
+    def _variables(self) -> dict[str, NDArray]:
+        return {"x": self.draws}
 
     def __repr__(self) -> str:
         rate, (chains, n) = self.acceptance_rate, self.accepted.shape
@@ -111,7 +105,7 @@ def metropolis(
     require_memory(chains * n * (3 * d + 4), f"Keeping {chains:,} chains of {n:,} draws")
     x = np.broadcast_to(given, (chains, d)).copy()
     calling = Calling(scalar=given.ndim == 0, vectorized=vectorized)
-    target, rng = calling.log_density(log_target, "log_target"), np.random.default_rng(rng)
+    target, rng = calling.log_density(log_target, "log_target"), as_generator(rng)
     log_p = _at_start(target, x, calling)
 
     ready: Proposal
@@ -131,11 +125,10 @@ def metropolis(
         for _ in progress(warmup, "warm-up"):
             x, log_p, _verdict = metropolis_step(x, log_p, target, ready, rng)
 
-    x.setflags(write=False)
+    freeze(x)
     history, launches = _record(x, log_p, target, ready, n, rng)
     _settle_undefined_ratios(history["log_ratios"], history["candidates"], target, calling)
-    for array in history.values():
-        array.setflags(write=False)
+    freeze(*history.values())
     return Chains(
         **history, start=x, warmup=warmup, proposal=proposal, _ready=ready, _launches=launches
     )

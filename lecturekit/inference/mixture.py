@@ -1,5 +1,6 @@
 """The Gaussian mixture: p(x) = Σₖ πₖ N(x | μₖ, Σₖ)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -13,12 +14,14 @@ from lecturekit.support.inputs import (
     Seed,
     as_count,
     as_covariances,
+    as_generator,
     as_points,
     as_weights,
+    freeze,
     read_only,
 )
 from lecturekit.support.memory import require_memory
-from lecturekit.support.summary import table
+from lecturekit.support.summary import brief, table
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -48,8 +51,7 @@ class GaussianMixture:
     def unchecked(cls, weights: Array, means: Array, covariances: Array) -> Self:
         """Adopt arrays that an algorithm has just made: checking them costs more than a step."""
         mixture = object.__new__(cls)
-        for array in (weights, means, covariances):
-            array.setflags(write=False)
+        freeze(weights, means, covariances)
         vars(mixture).update(weights=weights, means=means, covariances=covariances)
         return mixture
 
@@ -77,21 +79,18 @@ class GaussianMixture:
 
     def sample(self, n: int, rng: Seed = None) -> Array:
         """Draw n points, shape (n, d): first a component, then a point from it."""
-        n, rng = as_count(n, "n", least=0), np.random.default_rng(rng)
+        n, rng = as_count(n, "n", least=0), as_generator(rng)
         k, d = self.means.shape
         require_memory(n * (3 * d + 2), f"Drawing {n:,} points")
         z = rng.choice(k, size=n, p=self.weights)
         X = rng.standard_normal((n, d))
-        for j, factor in enumerate(self.factors):
-            X[z == j] = self.means[j] + X[z == j] @ factor.T
+        members = np.split(z.argsort(kind="stable"), np.bincount(z, minlength=k).cumsum()[:-1])
+        for rows, mean, factor in zip(members, self.means, self.factors, strict=True):
+            X[rows] = mean + X[rows] @ factor.T
         return X
 
     def _score(self, X: ArrayLike) -> tuple[Array, Array]:
-        k, d = self.means.shape
-        points = as_points(X, width=d)
-        require_memory(len(points) * (k + 1), f"Scoring {len(points):,} points")
-        with sweeping():
-            return e_step(points, self)
+        return score_points(X, self.means, lambda points: e_step(points, self))
 
     def __repr__(self) -> str:
         k, d = self.means.shape
@@ -114,3 +113,20 @@ def m_step(X: Array, r: Array) -> tuple[Array, Array, Array]:
     means = weighted_sums(X, r) / counts[:, None]  # μₖ = Σᵢ rᵢₖ xᵢ / nₖ
     spread = scatter(X, r, means)  # Σᵢ rᵢₖ (xᵢ − μₖ)(xᵢ − μₖ)ᵀ
     return weights, means, spread / counts[:, None, None]
+
+
+def score_points(
+    X: ArrayLike, means: Array, score: Callable[[Array], tuple[Array, Array]]
+) -> tuple[Array, Array]:
+    """Check a user's points against a model with these means, and run an E-step on them."""
+    k, d = means.shape
+    points = as_points(X, width=d)
+    require_memory(len(points) * (k + 2), f"Scoring {len(points):,} points")
+    with sweeping():
+        r, log_sums = score(points)
+    if (lost := np.isnan(log_sums)).any():
+        raise ValueError(
+            f"X has {brief(points[lost.argmax()])} at row {lost.argmax()}, so far from every "
+            "component that its squared distance overflows. Is it in the model's units?"
+        )
+    return r, log_sums

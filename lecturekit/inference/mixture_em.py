@@ -7,15 +7,26 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, Halt, ascend
+from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, Halt, ascend, best_of
 from lecturekit.inference.kernels import one_hot, sweeping
 from lecturekit.inference.mixture import GaussianMixture, e_step, m_step
-from lecturekit.inference.mixture_limits import degenerate, require_spread
+from lecturekit.inference.mixture_limits import (
+    degenerate,
+    floats_in_mixture,
+    require_room,
+    require_spread,
+)
 from lecturekit.inference.mixture_prior import MixturePrior, as_prior
 from lecturekit.inference.mixture_starts import Init, start_mixture
-from lecturekit.support.inputs import Array, Seed, as_choice, as_count, as_points, as_weights
-from lecturekit.support.memory import require_memory
-from lecturekit.support.progress import progress
+from lecturekit.support.inputs import (
+    Array,
+    Seed,
+    as_choice,
+    as_count,
+    as_generator,
+    as_points,
+    as_weights,
+)
 
 COVARIANCES = ("full", "tied", "diag", "spherical")
 VARIANTS = ("soft", "hard", "stochastic")
@@ -77,8 +88,8 @@ def fit_mixture(
             f"prior has concentration {prior.concentration:g}. Below 1 the posterior is "
             "infinite wherever a weight is 0, so it has no mode for MAP-EM to find."
         )
-    require_memory(n * (3 * min(k, n) + 5 * d), f"Fitting k={k} to {n:,} points")
-    rng = np.random.default_rng(rng)
+    require_room(points, k)
+    rng = as_generator(rng)
     stochastic = variant == "stochastic"
 
     def run(attempt: int) -> Fit[GaussianMixture]:
@@ -86,10 +97,15 @@ def fit_mixture(
         if attempt == 0 and prior is None:
             require_spread(points, X, covariance)
         steps = em_steps(points, w, start, covariance, variant, prior, rng)
-        return ascend(steps, max_iter=max_iter, tol=0 if stochastic else tol, may_fall=stochastic)
+        return ascend(
+            steps,
+            max_iter=max_iter,
+            tol=0 if stochastic else tol,
+            may_fall=stochastic,
+            floats_per_step=floats_in_mixture(k, d),
+        )
 
-    runs = map(run, progress(as_count(restarts, "restarts"), "starts"))
-    best = max(runs, key=lambda fit: (fit.status != "collapsed", fit.objective[-1]))
+    best = best_of(restarts, run)
     is_likelihood = prior is None and variant != "hard"
     return MixtureFit(
         **vars(best),

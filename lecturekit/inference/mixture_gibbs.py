@@ -8,15 +8,18 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from lecturekit.inference.chain_summary import Summary, describe_run
-from lecturekit.inference.gibbs import State, gibbs
+from lecturekit.inference.chain_summary import Diagnosed, describe_run
+from lecturekit.inference.conditionals import State
+from lecturekit.inference.gibbs import gibbs
 from lecturekit.inference.kernels import log_gaussians, normalise, one_hot, sweeping
 from lecturekit.inference.mixture import GaussianMixture
+from lecturekit.inference.mixture_limits import require_room
 from lecturekit.inference.mixture_prior import MixturePosterior, MixturePrior, as_prior
 from lecturekit.inference.mixture_starts import Init, start_mixture
 from lecturekit.inference.run_lengths import count_chains
-from lecturekit.support.inputs import Array, Seed, as_count, as_points
+from lecturekit.support.inputs import Array, Seed, as_count, as_generator, as_points, freeze
 from lecturekit.support.memory import require_memory
+from lecturekit.support.progress import progress
 
 # With barely enough degrees of freedom, a χ² draw underflows to 0 and its variance is infinite.
 # A component 1e50 times wider than the prior's scale claims no point either.
@@ -56,7 +59,7 @@ def inverse_wishart_factors(dof: Array, scale: Array, rng: Generator) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MixtureChains:
+class MixtureChains(Diagnosed):
     """Draws from the posterior of a mixture. The labels z are not kept."""
 
     warmup: int
@@ -69,8 +72,7 @@ class MixtureChains:
         """The weights (chains, n, k), means (…, k, d) and covariances (…, k, d, d), by name."""
         covariances = self._factors @ self._factors.mT
         draws = {"weights": self._weights, "means": self._means, "covariances": covariances}
-        for array in draws.values():
-            array.setflags(write=False)
+        freeze(*draws.values())
         return draws
 
     def mixture(self, step: int, chain: int = 0) -> GaussianMixture:
@@ -92,18 +94,12 @@ class MixtureChains:
             _factors=self._factors[index],
         )
 
-    @property
-    def problems(self) -> list[str]:
-        """Each reason not to trust the draws. Empty if the diagnostics found none."""
-        return self._summary.problems
-
-    @cached_property
-    def _summary(self) -> Summary:
+    def _variables(self) -> dict[str, NDArray]:
         sds = np.sqrt(self.draws["covariances"].diagonal(0, -2, -1))
         spread: dict[str, Any] = {"means": self._means, "sds": sds}
         if sds.shape[-1] == 1:
             spread = {name: array[..., 0] for name, array in spread.items()}
-        return Summary(spread if sds.shape[2] == 1 else {"weights": self._weights, **spread})
+        return spread if sds.shape[2] == 1 else {"weights": self._weights, **spread}
 
     def __repr__(self) -> str:
         chains, n, _ = self._weights.shape
@@ -131,10 +127,13 @@ def sample_mixture(
     """
     points, k, chains = as_points(X), as_count(k, "k"), count_chains(chains, None)
     size, d = points.shape
-    require_memory(size * (4 * min(k, size) + 5 * d + 2 * chains), f"Sampling {size:,} labels")
+    require_room(points, k)
+    # The starts take time to find, so refuse the draws before looking for them.
+    n, each = as_count(n, "n"), 4 * min(k, size) * (d * d + d + 1)
+    require_memory(chains * (2 * size + n * each), f"Keeping {chains:,} chains of {n:,} mixtures")
     model = MixturePrior.weak(points, k) if prior is None else as_prior(prior, d)
-    rng = np.random.default_rng(rng)
-    mixtures = [start_mixture(points, k, init, None, rng) for _ in range(chains)]
+    rng = as_generator(rng)
+    mixtures = [start_mixture(points, k, init, None, rng) for _ in progress(chains, "starts")]
     orders = _common_labels(mixtures) if isinstance(init, str) else [np.arange(k)] * chains
     starts = [
         {name: getattr(mixture, name)[order] for name in PARAMETERS} | {"z": np.zeros(size, int)}

@@ -1,11 +1,13 @@
-"""Where a Gaussian has no density: covariances that are flat, to within rounding."""
+"""What a mixture cannot be fitted to: too much data, or data that are flat to within rounding."""
 
 from typing import Any
 
 import numpy as np
 
+from lecturekit.inference.kernels import SHORTEST_BLOCK
 from lecturekit.inference.mixture import GaussianMixture, m_step
 from lecturekit.support.inputs import Array, column_name
+from lecturekit.support.memory import require_memory
 
 # A float64 holds 16 digits. What differs only in the last four is rounding, not spread.
 RESOLUTION = 1e-12
@@ -27,6 +29,19 @@ def degenerate(mixture: GaussianMixture) -> list[int]:
         return [j for j, single in enumerate(singles) if len(singles) == 1 or degenerate(single)]
     sound = kept > np.maximum(RESOLUTION * np.abs(mixture.means), RESOLUTION**0.5 * mixture.sds)
     return [j for j, coordinates in enumerate(sound.tolist()) if not all(coordinates)]
+
+
+def require_room(X: Array, k: int) -> None:
+    """Raise ValueError unless a step with k components on X fits in memory."""
+    n, d = X.shape
+    most = min(k, n)  # a larger k is refused for want of rows
+    floats = n * (3 * most + 5 * d) + most * d * (8 * d + 3 * min(n, SHORTEST_BLOCK))
+    require_memory(floats, f"Fitting k={k:,} to {n:,} points of width {d:,}")
+
+
+def floats_in_mixture(k: int, d: int) -> int:
+    """About what one entry of a history takes: the arrays, the factors, and Python's own share."""
+    return k * (2 * d * d + d + 3) + 120
 
 
 def require_spread(X: Array, table: Any, covariance: str) -> None:

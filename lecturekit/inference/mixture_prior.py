@@ -15,15 +15,14 @@ from lecturekit.inference.kernels import scatter, weighted_sums
 from lecturekit.inference.mixture import GaussianMixture
 from lecturekit.support.inputs import (
     Array,
-    as_array,
     as_count,
-    as_covariances,
+    as_mean_and_covariance,
     as_number,
     as_points,
     as_weights,
-    read_only,
 )
-from lecturekit.support.summary import brief, table
+from lecturekit.support.memory import require_memory
+from lecturekit.support.summary import call_text, table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,19 +67,15 @@ class MixturePrior:
     def __init__(
         self, concentration: float, mean: ArrayLike, strength: float, dof: float, scale: ArrayLike
     ) -> None:
-        centre, spread = np.atleast_1d(as_array(mean, "mean")), as_array(scale, "scale")
-        if centre.size == 1 and spread.ndim == 2:
-            centre = np.full(len(spread), centre.item())
-        if centre.ndim != 1 or centre.size == 0:
-            raise ValueError(f"mean must have shape (d,), not {centre.shape}.")
-        d = len(centre)
-        spread = spread * np.eye(d) if spread.ndim == 0 else spread
+        if np.size(mean) == 1 and np.ndim(scale) == 2:
+            mean = np.full(np.shape(scale)[0], mean)
+        centre, spread = as_mean_and_covariance(mean, scale, "scale")
         vars(self).update(
             concentration=as_number(concentration, "concentration", above=0),
-            mean=read_only(centre),
+            mean=centre,
             strength=as_number(strength, "strength", above=0),
-            dof=as_number(dof, "dof", above=d - 1),
-            scale=read_only(as_covariances(spread, "scale", (d, d))),
+            dof=as_number(dof, "dof", above=len(centre) - 1),
+            scale=spread,
         )
 
     @classmethod
@@ -89,6 +84,7 @@ class MixturePrior:
         points = as_points(X)
         n, d = points.shape
         w = None if sample_weight is None else as_weights(sample_weight, "sample_weight", n)
+        require_memory(3 * n * d + 6 * d * d, f"A prior for {n:,} points of width {d:,}")
         scale = typical_covariance(points, as_count(k, "k"), w)
         return cls(1.0, np.average(points, 0, w), 0.01, d + 2, scale)
 
@@ -106,36 +102,31 @@ class MixturePrior:
     def log_density(self, mixture: GaussianMixture) -> float:
         """log p(π, μ, Σ), with every constant."""
         k, d = mixture.means.shape
-        alpha, shift = self.concentration, mixture.means - self.mean
-        spread = self.scale + self.strength * shift[..., None] * shift[:, None]
         log_kernel = (
-            xlogy(alpha - 1, mixture.weights)
+            xlogy(self.concentration - 1, mixture.weights)
             - (self.dof + d + 2) * np.log(mixture.factors.diagonal(0, 1, 2)).sum(1)
-            - np.linalg.solve(mixture.covariances, spread).trace(0, 1, 2) / 2
+            - np.linalg.solve(mixture.covariances, self.spread(mixture.means)).trace(0, 1, 2) / 2
         )
         return float(log_kernel.sum() - self.log_normaliser(k))
 
+    def spread(self, means: Array) -> Array:
+        """Ψ + κ (μₖ − m)(μₖ − m)ᵀ, shape (k, d, d): what Σₖ⁻¹ multiplies in the log density."""
+        shift = means - self.mean
+        return self.scale + self.strength * shift[..., None] * shift[:, None]
+
     def log_normaliser(self, k: int) -> float:
         """The logarithm of the constant that makes the density integrate to 1."""
-        return log_normaliser(np.full(k, self.concentration), self.strength, self.dof, self.scale)
+        d = len(self.mean)
+        each = (
+            gammaln(self.concentration)
+            + d / 2 * math.log(2 * math.pi / self.strength)
+            + self.dof / 2 * (d * math.log(2) - np.linalg.slogdet(self.scale)[1])
+            + multigammaln(self.dof / 2, d)
+        )
+        return float(k * each - gammaln(k * self.concentration))
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={brief(value)}" for name, value in vars(self).items())
-        return f"MixturePrior({fields})"
-
-
-def log_normaliser(
-    concentration: Array, strength: Array | float, dof: Array | float, scale: Array
-) -> float:
-    """log Z of a Dirichlet times one normal-inverse-Wishart for each of its components."""
-    d = scale.shape[-1]
-    each = (
-        gammaln(concentration)
-        + d / 2 * np.log(2 * math.pi / strength)
-        + dof / 2 * (d * math.log(2) - np.linalg.slogdet(scale)[1])
-        + multigammaln(dof / 2, d)
-    )
-    return float(each.sum() - gammaln(concentration.sum()))
+        return call_text(self, vars(self))
 
 
 def as_prior(prior: MixturePrior, d: int) -> MixturePrior:

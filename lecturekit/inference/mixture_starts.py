@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lecturekit.inference.kernels import one_hot
-from lecturekit.inference.kmeans import kmeans, seed_centres, too_few_rows
+from lecturekit.inference.kmeans import kmeans, require_distinct_rows, seed_centres
 from lecturekit.inference.mixture import GaussianMixture, m_step
 from lecturekit.inference.mixture_limits import degenerate
 from lecturekit.inference.mixture_prior import typical_covariance
@@ -56,13 +56,6 @@ def start_from_labels(
         covariances[too_small] = typical_covariance(X, k, w)
         return GaussianMixture.unchecked(start.weights, start.means, covariances)
     return start
-
-
-def require_distinct_rows(X: Array, k: int) -> None:
-    """Raise ValueError unless X has k distinct rows."""
-    # The first few values nearly always settle it, without sorting the whole table.
-    if len(set(X[: 4 * k, 0].tolist())) < k and (distinct := len(np.unique(X, axis=0))) < k:
-        raise too_few_rows(distinct, k)
 
 
 def _require_shape(means: Array, k: int, d: int) -> None:

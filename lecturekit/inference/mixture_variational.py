@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import digamma, gammaln
 
-from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, ascend
+from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, ascend, best_of
 from lecturekit.inference.kernels import log_gaussians, normalise, sweeping
-from lecturekit.inference.mixture import GaussianMixture, e_step
+from lecturekit.inference.mixture import GaussianMixture, e_step, score_points
+from lecturekit.inference.mixture_limits import floats_in_mixture, require_room
 from lecturekit.inference.mixture_prior import MixturePosterior, MixturePrior, as_prior
 from lecturekit.inference.mixture_starts import Init, start_mixture
-from lecturekit.support.inputs import Array, Seed, as_count, as_points
+from lecturekit.support.inputs import Array, Seed, as_count, as_generator, as_points, freeze
 from lecturekit.support.memory import require_memory
-from lecturekit.support.progress import progress
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,8 +24,7 @@ class VariationalMixture(MixturePosterior):
     """q(π) = Dirichlet(α) and q(μₖ, Σₖ) = normal-inverse-Wishart(mₖ, κₖ, νₖ, Ψₖ)."""
 
     def __post_init__(self) -> None:
-        for array in vars(self).values():
-            array.setflags(write=False)
+        freeze(*vars(self).values())
 
     @property
     def weights(self) -> Array:
@@ -49,21 +48,13 @@ class VariationalMixture(MixturePosterior):
 
     def responsibilities(self, X: ArrayLike) -> Array:
         """q(zᵢ = k), shape (n, k)."""
-        with sweeping():
-            return update_assignments(self._as_points(X), self, expectations(self))[0]
+        return score_points(
+            X, self.mean, lambda x: update_assignments(x, self, expectations(self))
+        )[0]
 
     def log_density(self, X: ArrayLike) -> Array:
         """The log predictive density, shape (n,): a mixture of Student-t distributions."""
-        points, d = self._as_points(X), self.mean.shape[1]
-        # A t density is a function of the same distance as the exponent of a Gaussian.
-        factors = self.mixture.factors * np.sqrt(self.dof * (1 + 1 / self.strength))[:, None, None]
-        half_log_det = np.log(factors.diagonal(0, 1, 2)).sum(axis=1)
-        power = (self.dof + 1) / 2
-        peaks = gammaln(power) - gammaln(power - d / 2) - d / 2 * math.log(math.pi) - half_log_det
-        with sweeping():
-            flatten = half_log_det + d / 2 * math.log(2 * math.pi)
-            squared_distances = -2 * log_gaussians(points, self.mean, factors, plus=flatten)
-            return normalise(np.log(self.weights) + peaks - power * np.log1p(squared_distances))[1]
+        return score_points(X, self.mean, lambda x: normalise(self._log_predictive_joint(x)))[1]
 
     def weight_marginals(self) -> Any:
         """q(πₖ) for every k: a frozen SciPy Beta distribution of shape (k,)."""
@@ -82,11 +73,18 @@ class VariationalMixture(MixturePosterior):
             dof, self.mean, np.sqrt(self.scale.diagonal(0, 1, 2) / dof / self.strength[:, None])
         )
 
-    def _as_points(self, X: ArrayLike) -> Array:
-        k, d = self.mean.shape
-        points = as_points(X, width=d)
-        require_memory(4 * k * len(points), f"Scoring {len(points):,} points")
-        return points
+    def _log_predictive_joint(self, X: Array) -> Array:
+        """log E[πₖ] + log tₖ(xᵢ), shape (n, k)."""
+        d = X.shape[1]
+        # A t density is a function of the same distance as the exponent of a Gaussian.
+        factors = self.mixture.factors * np.sqrt(self.dof * (1 + 1 / self.strength))[:, None, None]
+        half_log_det = np.log(factors.diagonal(0, 1, 2)).sum(axis=1)
+        power = (self.dof + 1) / 2
+        peaks = gammaln(power) - gammaln(power - d / 2) - d / 2 * math.log(math.pi) - half_log_det
+        flatten = half_log_det + d / 2 * math.log(2 * math.pi)
+        require_memory(3 * len(X) * len(power), f"Scoring {len(X):,} points")
+        squared_distances = -2 * log_gaussians(X, self.mean, factors, plus=flatten)
+        return np.log(self.weights) + peaks - power * np.log1p(squared_distances)
 
     def __repr__(self) -> str:
         return repr(self.mixture)
@@ -112,18 +110,17 @@ def fit_variational_mixture(
     init, restarts, tol: as for `fit_mixture`. The run with the highest ELBO is returned.
     """
     points, k = as_points(X), as_count(k, "k")
-    n, d = points.shape
-    require_memory(n * (3 * min(k, n) + 5 * d), f"A posterior for k={k} and {n:,} points")
+    d = points.shape[1]
+    require_room(points, k)
     prior = MixturePrior.weak(points, k) if prior is None else as_prior(prior, d)
-    rng = np.random.default_rng(rng)
+    rng = as_generator(rng)
 
     def run(_: int) -> Fit[VariationalMixture]:
-        start = start_mixture(points, k, init, None, rng)
-        return ascend(variational_steps(points, start, prior), max_iter=max_iter, tol=tol)
+        steps = variational_steps(points, start_mixture(points, k, init, None, rng), prior)
+        return ascend(steps, max_iter=max_iter, tol=tol, floats_per_step=floats_in_mixture(k, d))
 
-    runs = map(run, progress(as_count(restarts, "restarts"), "starts"))
     try:
-        best = max(runs, key=lambda fit: fit.objective[-1])
+        best = best_of(restarts, run)
     except np.linalg.LinAlgError:
         raise ValueError(
             "prior has a scale that is lost in rounding beside the spread of X, which leaves a "
@@ -179,7 +176,7 @@ def kl_from_prior(
     q: VariationalMixture, expected: Expectations, prior: MixturePrior, log_z_prior: float
 ) -> float:
     """KL(q(π, μ, Σ) ‖ p(π, μ, Σ)). The two share a form, so most of their terms cancel."""
-    (k, d), shift = q.mean.shape, q.mean - prior.mean
+    k, d = q.mean.shape
     counts = q.concentration - prior.concentration
     precisions = np.linalg.inv(expected.covariances)
     each = (
@@ -189,12 +186,11 @@ def kl_from_prior(
         + prior.dof / 2 * np.linalg.slogdet(q.scale)[1]
         + d / 2 * (np.log(q.strength) + prior.strength / q.strength - q.dof)
     )
-    spread = prior.scale + prior.strength * shift[..., None] * shift[:, None]
     constant = 1 + math.log(2 * math.pi) + prior.dof * math.log(2) + (d - 1) / 2 * math.log(math.pi)
     return (
         sum(each.tolist())
         + math.lgamma(sum(q.concentration.tolist()))
-        + float(np.vdot(precisions, spread)) / 2
+        + float(np.vdot(precisions, prior.spread(q.mean))) / 2
         - k * d / 2 * constant
         + log_z_prior
     )

@@ -1,6 +1,7 @@
 """Ways to suggest a chain's next state. Each moves all the chains at once: x is (chains, d)."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
@@ -18,10 +19,12 @@ from lecturekit.support.inputs import (
     as_array,
     as_count,
     as_covariances,
+    as_function,
     as_number,
     read_only,
 )
-from lecturekit.support.summary import brief
+from lecturekit.support.memory import require_memory
+from lecturekit.support.summary import brief, call_text
 
 
 @dataclass(slots=True)
@@ -47,8 +50,7 @@ class Proposal(ABC):
         return self
 
     def __repr__(self) -> str:
-        settings = [f"{k}={brief(v)}" for k, v in vars(self).items() if _is_setting(k, v)]
-        return f"{type(self).__name__}({', '.join(settings)})"
+        return call_text(self, {k: v for k, v in vars(self).items() if _is_setting(k, v)})
 
 
 class RandomWalk(Proposal):
@@ -125,6 +127,7 @@ class Independence(Proposal):
                 f"distribution draws points of width {self._q.width}, "
                 f"but start has width {start.shape[1]}."
             )
+        require_memory(6 * self.STEPS_AHEAD * start.size, f"Proposing for {len(start):,} chains")
         log_q = self._q.log_density(start)
         if not np.isfinite(log_q).all():
             raise ValueError(
@@ -141,9 +144,7 @@ class GradientProposal(Proposal):
     """A proposal that follows ∇ log p̃. The gradient is called just as log_target is."""
 
     def __init__(self, gradient: Callable, step_size: float) -> None:
-        if not callable(gradient):
-            raise TypeError(f"gradient must be a function of a point, not {gradient!r:.60}.")
-        self.gradient = gradient
+        self.gradient = as_function(gradient, "gradient", "a point")
         self.step_size = as_number(step_size, "step_size", above=0)
 
     def prepare(self, start: Array, calling: Calling) -> Self:
@@ -197,7 +198,7 @@ class Hamiltonian(GradientProposal):
     def propose(self, x: Array, rng: Generator) -> Move:
         momentum = rng.standard_normal(x.shape)
         size = self.step_size * rng.uniform(0.8, 1.2, (len(x), 1))
-        *_, (end, last) = self.leapfrog(x, momentum, size)
+        end, last = deque(self.leapfrog(x, momentum, size), maxlen=1).pop()
         kinetic_lost = (np.vecdot(momentum, momentum) - np.vecdot(last, last)) / 2
         # A path that flew off towards infinity is rejected, without asking log_target about it.
         flew_off = ~(np.vecdot(end, end) - kinetic_lost < LARGEST)

@@ -14,6 +14,8 @@ from scipy.special import expit, log_expit
 from lecturekit.support.inputs import Array
 from lecturekit.support.progress import progress
 
+MOST_EVALUATIONS = 15_000
+
 # A loss of the margins: its total, and minus its slope at each margin.
 Loss = Callable[[Array], tuple[Any, Array]]
 
@@ -144,8 +146,14 @@ def _descend(loss: Loss, A: Array, precisions: Array, start: Array) -> Array:
 def _minimise(
     objective: Callable[[Array], tuple[Any, Array]], start: Array, bounds: Bounds | None = None
 ) -> Array:
-    options = {"ftol": 0, "gtol": 0, "maxcor": 30, "maxls": 60}
-    result = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    options = {"ftol": 0, "gtol": 0, "maxcor": 30, "maxls": 60, "maxfun": MOST_EVALUATIONS}
+    ticks = progress(MOST_EVALUATIONS, "steps")
+
+    def counted(theta: Array) -> tuple[Any, Array]:
+        next(ticks, None)
+        return objective(theta)
+
+    result = minimize(counted, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     if result.status == 1:
         raise ValueError(
             f"No minimum was found in {result.nit:,} steps: the prior is too weak to settle "

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.support.inputs import Array, as_array, as_count, as_number, read_only
+from lecturekit.support.memory import require_memory
 from lecturekit.support.summary import brief
 
 __all__ = [
@@ -50,7 +51,7 @@ class Target:
 
 def normal(d: int = 1) -> Target:
     """The standard normal in d dimensions."""
-    return _mirrored("normal", np.zeros(as_count(d, "d")))
+    return _mirrored("normal", np.broadcast_to(0.0, as_count(d, "d")))
 
 
 def two_modes(offset: ArrayLike = (3.0, 3.0)) -> Target:
@@ -160,17 +161,22 @@ def funnel(sd: float = 1.5) -> Target:
 
 def _mirrored(name: str, centre: Array) -> Target:
     """½ N(centre, I) + ½ N(−centre, I)."""
-    d, apart = len(centre), bool(centre.any())
+    d = len(centre)
+    require_memory(3 * d * d, f"A target in {d:,} dimensions")
+    apart = bool(centre.any())
     m = centre.item() if d == 1 else read_only(centre)
     dot: Callable = (lambda u, v: u * v) if d == 1 else np.vecdot
+    as_points = _numbers if d == 1 else _of_width(d, name)
     log_z = d / 2 * LOG_2PI + apart * math.log(2)
 
     def log_density(x: Any) -> Any:
+        x = as_points(x)
         if not apart:
             return -0.5 * dot(x, x) - log_z
         return np.logaddexp(-0.5 * dot(x - m, x - m), -0.5 * dot(x + m, x + m)) - log_z
 
     def gradient(x: Any) -> Any:
+        x = as_points(x)
         return np.multiply.outer(np.tanh(dot(x, m)), m) - x
 
     limits = np.outer(np.full(d, np.abs(centre).max() + 4), [-1, 1])
@@ -183,10 +189,10 @@ def _in_the_plane(
 ) -> Target:
     """A target with mean zero, from functions of its two coordinates."""
 
+    as_points = _of_width(2, name)
+
     def coordinates(x: Any) -> tuple[Any, Any]:
-        axes = np.asarray(x).T
-        if axes.shape[:1] != (2,):
-            raise ValueError(f"The {name} target takes points of width 2, not shape {np.shape(x)}.")
+        axes = as_points(x).T
         return axes[0], axes[1]
 
     return _target(
@@ -197,6 +203,20 @@ def _in_the_plane(
         covariance,
         limits,
     )
+
+
+def _numbers(x: Any) -> Any:
+    return x if isinstance(x, float) else np.asarray(x)
+
+
+def _of_width(d: int, name: str) -> Callable[[Any], Any]:
+    def as_points(x: Any) -> Any:
+        x = np.asarray(x)
+        if not x.ndim or x.shape[-1] != d:
+            raise ValueError(f"The {name} target takes points of width {d}, not shape {x.shape}.")
+        return x
+
+    return as_points
 
 
 def _target(name: str, log_density: Callable, gradient: Callable, *arrays: ArrayLike) -> Target:

@@ -1,20 +1,27 @@
 """Turn what users pass into float64 arrays, or say what is wrong with it and where."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lecturekit.support.memory import require_memory
+from lecturekit.support.summary import brief
+
 Array: TypeAlias = NDArray[np.float64]
 Seed: TypeAlias = int | np.random.Generator | None
 
 # Sums of squares of larger values overflow.
 LARGEST = 1e150
+# Pillow images whose numbers are not grey levels or red, green and blue.
+ENCODED_MODES = ("P", "PA", "CMYK", "YCbCr", "HSV")
 
 
-def as_array(values: ArrayLike, name: str, *, missing: bool = False) -> Array:
+def as_array(
+    values: ArrayLike, name: str, *, missing: bool = False, largest: float = LARGEST
+) -> Array:
     """Finite floats of any shape. With `missing`, NaN is allowed."""
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(float), np.nan)
@@ -22,16 +29,19 @@ def as_array(values: ArrayLike, name: str, *, missing: bool = False) -> Array:
         raw = np.asarray(values)
     except ValueError:
         raise ValueError(f"{name} has rows of different lengths.") from None
+    require_memory(raw.size * (1 if raw.dtype == float else 2), f"Reading {name}")
     if raw.dtype.kind in "biuf":
         array = raw.astype(float, copy=False)
     else:
         array = _from_objects(values, name)
-    bad = np.abs(array) > LARGEST if missing else ~(np.abs(array) <= LARGEST)
+    if array.size == 0 or -largest <= array.min() <= array.max() <= largest:
+        return array
+    bad = np.abs(array) > largest if missing else ~(np.abs(array) <= largest)
     if bad.any():
         index = tuple(np.argwhere(bad)[0].tolist())
         raise ValueError(
             f"{name} has {array[index]}{_place(values, index)}; "
-            f"it needs finite numbers, below {LARGEST:g} in size."
+            f"it needs finite numbers, below {largest:g} in size."
         )
     return array
 
@@ -59,8 +69,9 @@ def as_points(
 def as_weights(weights: ArrayLike, name: str, size: int) -> Array:
     """`size` numbers, none negative and not all zero."""
     array = as_array(weights, name)
-    if array.shape != (size,):
+    if array.size != size or array.shape[1:] not in [(), (1,)]:
         raise ValueError(f"{name} must have shape ({size},), not {array.shape}.")
+    array = array.reshape(size)
     if (array < 0).any():
         raise ValueError(f"{name} has {array.min()} at row {array.argmin()}; none may be negative.")
     if not array.any():
@@ -70,7 +81,7 @@ def as_weights(weights: ArrayLike, name: str, size: int) -> Array:
 
 def as_covariances(matrices: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
     """One symmetric positive definite matrix, or a stack of them, of the given shape."""
-    array = as_array(matrices, name)
+    array = as_array(matrices, name, largest=LARGEST**2)
     if shape[-1] == 1 and array.size == np.prod(shape):
         array = array.reshape(shape)
     if array.shape != shape:
@@ -85,6 +96,17 @@ def as_covariances(matrices: ArrayLike, name: str, shape: tuple[int, ...]) -> Ar
         except np.linalg.LinAlgError:
             raise ValueError(f"{label} is not positive definite: {matrix.tolist()}.") from None
     return array
+
+
+def as_mean_and_covariance(mean: ArrayLike, matrix: ArrayLike, name: str) -> tuple[Array, Array]:
+    """A read-only mean (d,) and matrix (d, d). A number is that multiple of the identity."""
+    centre = np.atleast_1d(as_array(mean, "mean"))
+    if centre.ndim != 1 or centre.size == 0:
+        raise ValueError(f"mean must have shape (d,), not {centre.shape}.")
+    d, spread = len(centre), as_array(matrix, name, largest=LARGEST**2)
+    require_memory(5 * d * d, f"A {name} in {d:,} dimensions")
+    spread = as_covariances(spread if spread.ndim else spread * np.eye(d), name, (d, d))
+    return read_only(centre), read_only(spread)
 
 
 def as_count(value: Any, name: str, *, least: int = 1) -> int:
@@ -116,11 +138,30 @@ def as_choice(value: Any, name: str, choices: Collection[str]) -> str:
     return value
 
 
+def as_function(value: Any, name: str, of: str) -> Callable:
+    """Something that can be called. `of` tells the user what it will be given."""
+    if not callable(value):
+        raise TypeError(f"{name} must be a function of {of}, not {brief(value):.60}.")
+    return value
+
+
+def as_generator(rng: Seed) -> np.random.Generator:
+    """The Generator that was given, or a new one from a seed."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"rng must be a whole number, 0 or more, or a NumPy Generator, not {rng!r:.60}."
+        ) from None
+
+
 def as_image(image: ArrayLike, name: str = "image") -> Array:
     """Floats of shape (h, w) or (h, w, 3). What is transparent is laid over white.
 
     Unsigned 8- and 16-bit values are scaled to [0, 1]; other numbers are kept as they are.
     """
+    if getattr(image, "mode", None) in ENCODED_MODES:
+        image = image.convert("RGBA")  # type: ignore[union-attr]
     pixels = as_array(image, name)
     dtype = np.asarray(image).dtype
     if dtype.kind == "u" and dtype.itemsize <= 2:
@@ -145,8 +186,14 @@ def column_name(table: Any, column: int) -> str:
 def read_only(array: ArrayLike) -> Array:
     """A copy that nobody can change, for the fields of a frozen result."""
     copy = np.array(array, dtype=float)
-    copy.flags.writeable = False
+    freeze(copy)
     return copy
+
+
+def freeze(*arrays: NDArray[Any]) -> None:
+    """Make arrays read-only where they are. Only for those that no user holds."""
+    for array in arrays:
+        array.setflags(write=False)
 
 
 def _from_objects(values: Any, name: str) -> Array:

@@ -22,6 +22,12 @@ def brief(value: Any, digits: int = 4) -> str:
     return repr(value)
 
 
+def call_text(instance: object, fields: Mapping[str, Any]) -> str:
+    """An object as the call that would make it."""
+    arguments = ", ".join(f"{name}={brief(value)}" for name, value in fields.items())
+    return f"{type(instance).__name__}({arguments})"
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[Any]], most: int = 12) -> str:
     """Aligned columns, cut short after `most` rows."""
     shown = [[c if isinstance(c, str) else brief(c) for c in row] for row in [header, *rows[:most]]]

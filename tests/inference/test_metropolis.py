@@ -48,6 +48,16 @@ def test_recovers_known_moments(target, proposal, seed):
     assert z_scores(run(target, proposal, seed).draws, target).max() < 4.5
 
 
+@pytest.mark.parametrize("name", ["banana", "donut", "funnel"])
+@pytest.mark.parametrize("method", ["learnt walk", "Hamiltonian"])
+def test_recovers_the_moments_of_the_hard_targets(name, method):
+    target = getattr(lk.targets, name)()
+    proposal = lk.Hamiltonian(target.gradient, 0.15) if method == "Hamiltonian" else None
+    draws = run(target, proposal, 0, chains=128, n=800 if proposal else 4000).draws
+    assert z_scores(draws, target).max() < 4.5
+    assert z_scores(1.2 * draws, target).max() > 4.5
+
+
 def test_a_users_own_proposal_gets_hastings_correction():
     assert z_scores(run(gamma, Stretch(), 0, chains=32).draws, gamma).max() < 4.5
 
@@ -168,3 +178,20 @@ def test_a_seed_gives_the_same_draws_whatever_the_signs_of_the_eigenvectors(monk
     usual, eigh = lk.metropolis(plane, [0, 0], 50, rng=0).draws, np.linalg.eigh
     monkeypatch.setattr(np.linalg, "eigh", lambda a: (eigh(a)[0], eigh(a)[1] * [1, -1]))
     assert lk.metropolis(plane, [0, 0], 50, rng=0).draws == pytest.approx(usual)
+
+
+@pytest.mark.parametrize(("chains", "d"), [(1, 2), (2, 2), (4, 4)])
+def test_a_vectorized_density_may_give_a_plain_number_for_one_row_as_scipy_does(chains, d):
+    log_p = stats.multivariate_normal(np.zeros(d)).logpdf
+    options = {"proposal": lk.RandomWalk(1), "chains": chains, "rng": 0}
+    batched = lk.metropolis(log_p, np.zeros(d), 20, vectorized=True, **options)
+    assert np.array_equal(batched.draws, lk.metropolis(log_p, np.zeros(d), 20, **options).draws)
+
+
+def test_targets_take_lists_and_refuse_the_wrong_width():
+    assert normal([1, 2]) == pytest.approx(stats.norm.logpdf([1, 2]))
+    assert lk.targets.two_modes(3).gradient([0, 30]) == pytest.approx([0, -27])
+    for target in (lk.targets.normal(2), lk.targets.two_modes(), lk.targets.banana()):
+        for function in (target, target.gradient):
+            with pytest.raises(ValueError, match=r"width 2, not shape \(3,\)"):
+                function([1, 2, 3])

@@ -160,3 +160,23 @@ def test_weighted_rows_equal_repeated_rows(init):
     repeated = lk.fit_mixture(FAITHFUL.repeat(counts, axis=0), 3, **options)
     assert np.allclose(weighted.objective, repeated.objective)
     assert weighted.bic == pytest.approx(repeated.bic)
+
+
+@pytest.mark.parametrize("fit", [lk.fit_mixture, lk.fit_variational_mixture])
+@pytest.mark.parametrize("method", ["log_density", "responsibilities"])
+def test_a_point_whose_squared_distance_overflows_is_named(fit, method):
+    model = fit(np.array([-1, 0, 1, 9, 10, 11]) * 1e-10, 2, rng=0).params
+    with pytest.raises(ValueError, match=r"1e\+149\] at row 1, so far"):
+        getattr(model, method)([0, 1e149])
+
+
+@pytest.mark.parametrize("fit", [lk.fit_mixture, lk.fit_variational_mixture])
+def test_a_variance_may_be_as_large_as_the_square_of_the_data(fit):
+    X = lk.data.faithful() * 1e100
+    labels = fit(X, 2, init="kmeans++", rng=0).params.responsibilities(X).argmax(axis=1)
+    assert sorted(np.bincount(labels)) == [97, 175]
+
+
+def test_weights_may_be_a_table_of_one_column():
+    fit = lk.fit_mixture([0, 4], 1, sample_weight=[[3], [1]])
+    assert fit.params.means.item() == pytest.approx(1)

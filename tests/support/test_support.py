@@ -4,10 +4,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import lecturekit as lk
 from lecturekit.support import progress
-from lecturekit.support.inputs import as_array, as_count
+from lecturekit.support.inputs import as_array, as_count, as_image
 from lecturekit.support.summary import brief
 
 
@@ -71,3 +72,16 @@ print([name for name in ("matplotlib", "ipywidgets") if name in sys.modules])
 def test_every_public_name_loads():
     for module in (lk, lk.plot):
         assert all(getattr(module, name) is not None for name in module.__all__)
+
+
+@pytest.mark.parametrize(("rng", "error"), [(-1, ValueError), (1.5, TypeError), ("a", TypeError)])
+def test_a_bad_seed_is_named(rng, error):
+    with pytest.raises(error, match=f"rng must be .* not {rng!r}"):
+        lk.kmeans([0, 1], 2, rng=rng)
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr", "HSV"])
+def test_a_pillow_image_is_read_as_its_colours(mode):
+    colours = np.array([[[255, 0, 0], [0, 102, 255]]], np.uint8)
+    pixels = as_image(Image.fromarray(colours).convert(mode))
+    assert pixels == pytest.approx(colours / 255, abs=0.03)

@@ -8,15 +8,14 @@ from numpy.typing import ArrayLike
 from scipy.special import betaln, gammaln
 
 from lecturekit.support.inputs import Array, as_array, read_only
-from lecturekit.support.summary import brief
+from lecturekit.support.summary import call_text
 
 
 class Belief:
     """A distribution over parameters, which prints as the call that would make it."""
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={brief(value)}" for name, value in vars(self).items())
-        return f"{type(self).__name__}({fields})"
+        return call_text(self, vars(self))
 
 
 def stats() -> ModuleType:

@@ -9,7 +9,7 @@ from lecturekit.inference.ascent import Fit, ascend
 from lecturekit.inference.variational.bounds import LogJoint, entropy, on_batches
 from lecturekit.inference.variational.gaussian import Gaussian, as_gaussian
 from lecturekit.inference.variational.user_functions import gradient_on_batches
-from lecturekit.support.inputs import Array, Seed, as_count, as_number
+from lecturekit.support.inputs import Array, Seed, as_count, as_generator, as_number
 from lecturekit.support.memory import require_memory
 
 
@@ -33,9 +33,9 @@ def fit_black_box(
     d = len(as_gaussian(start, "start").mean)
     if np.count_nonzero(start.covariance) > d:
         raise ValueError(f"start must have a diagonal covariance, not {start.covariance.tolist()}.")
-    steps, draws = as_count(max_iter, "max_iter", least=0), as_count(draws, "draws")
-    step_size, rng = as_number(step_size, "step_size", above=0), np.random.default_rng(rng)
-    require_memory(steps * (d * d + 80) + 6 * draws * d, f"{steps:,} steps of {draws:,} draws")
+    draws = as_count(draws, "draws")
+    step_size, rng = as_number(step_size, "step_size", above=0), as_generator(rng)
+    require_memory(6 * draws * d, f"A step of {draws:,} draws")
     log_p = on_batches(log_joint, start, vectorized)
     slope = gradient_on_batches(gradient, d, vectorized)
 
@@ -49,7 +49,9 @@ def fit_black_box(
             # However large the step size, an sd changes by no more than a factor of e at a time.
             mean, sd = mean + move[0] * start.sds, sd * np.exp(move[1].clip(-1, 1))
 
-    return ascend(iterates(), max_iter=steps, tol=0, may_fall=True)
+    return ascend(
+        iterates(), max_iter=max_iter, tol=0, may_fall=True, floats_per_step=2 * d * d + 120
+    )
 
 
 def elbo_gradient(

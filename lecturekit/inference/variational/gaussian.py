@@ -8,7 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.inference.mixture import GaussianMixture
-from lecturekit.support.inputs import Array, as_array, as_covariances, read_only
+from lecturekit.support.inputs import (
+    Array,
+    as_mean_and_covariance,
+    read_only,
+)
 from lecturekit.support.summary import brief
 
 
@@ -20,12 +24,8 @@ class Gaussian:
     covariance: Array
 
     def __init__(self, mean: ArrayLike, covariance: ArrayLike) -> None:
-        centre, spread = np.atleast_1d(as_array(mean, "mean")), as_array(covariance, "covariance")
-        if centre.ndim != 1 or centre.size == 0:
-            raise ValueError(f"mean must have shape (d,), not {centre.shape}.")
-        d = len(centre)
-        matrix = as_covariances(spread if spread.ndim else spread * np.eye(d), "covariance", (d, d))
-        vars(self).update(mean=read_only(centre), covariance=read_only(matrix))
+        mean, covariance = as_mean_and_covariance(mean, covariance, "covariance")
+        vars(self).update(mean=mean, covariance=covariance)
 
     @classmethod
     def unchecked(cls, mean: Array, covariance: Array) -> Self:
@@ -59,10 +59,8 @@ class Gaussian:
         return f"Gaussian with mean {brief(self.mean)} and covariance {brief(self.covariance)}"
 
 
-def as_gaussian(value: Any, name: str, *, width: int | None = None) -> Gaussian:
-    """Check that a user's argument is a Gaussian, in `width` dimensions if that is given."""
+def as_gaussian(value: Any, name: str) -> Gaussian:
+    """Check that a user's argument is a Gaussian."""
     if not isinstance(value, Gaussian):
         raise TypeError(f"{name} must be a Gaussian(mean, covariance), not {brief(value):.60}.")
-    if width not in (None, len(value.mean)):
-        raise ValueError(f"{name} has width {len(value.mean)}, where width {width} is needed.")
     return value

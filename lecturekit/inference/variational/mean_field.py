@@ -13,6 +13,7 @@ from lecturekit.inference.variational.bounds import gaussian_kl
 from lecturekit.inference.variational.gaussian import Gaussian, as_gaussian
 from lecturekit.inference.variational.tables import as_log_table, as_probabilities
 from lecturekit.support.inputs import Array, as_array, as_count
+from lecturekit.support.memory import require_memory
 
 
 def update_factor(log_joint: ArrayLike, factors: Sequence[ArrayLike], j: int) -> Array:
@@ -42,6 +43,8 @@ class MeanFieldFit(Fit[Gaussian]):
     @property
     def path(self) -> tuple[Gaussian, ...]:
         """The start, and then q after each single factor's update."""
+        updates = (len(self.history) - 1) * len(self.groups)
+        require_memory(updates * self.params.covariance.size, f"A path of {updates:,} updates")
         path = [self.history[0]]
         for after in self.history[1:]:
             for group in self.groups:
@@ -85,7 +88,8 @@ def gaussian_mean_field(
                 )
             q = Gaussian.unchecked(m, covariance)
 
-    fit = ascend(passes(Gaussian.unchecked(mean, marginals)), max_iter=max_iter, tol=tol)
+    steps = passes(Gaussian.unchecked(mean, marginals))
+    fit = ascend(steps, max_iter=max_iter, tol=tol, floats_per_step=2 * d * d + 120)
     return MeanFieldFit(**vars(fit), groups=blocks)
 
 
