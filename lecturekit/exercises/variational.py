@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma, softmax
+from scipy.special import digamma, expit, gammaln, softmax
 
 from lecturekit.exercises.exercise import Case, Exercise
 from lecturekit.support.inputs import Array
@@ -74,20 +74,27 @@ def _slipped_bound(joint: Array, q: Array, slip: str) -> tuple[float, float]:
         "posterior in elbo": (elbo - log_evidence, kl),
         "kl sign": (elbo, -kl),
         "bits": (elbo / np.log(2), kl / np.log(2)),
+        "swapped": (kl, elbo),
+        "plain mean": (np.log(joint / q).mean(), np.log(q / posterior).mean()),
+        "plain sum": (np.log(joint / q).sum(), np.log(q / posterior).sum()),
+        "averaged twice": (elbo / len(q), kl / len(q)),
+        "evidence": (elbo, joint.sum() - elbo),
     }[slip]
 
 
 def _slipped_cavi(x: Array, m0: float, v0: float, a0: float, b0: float, slip: str) -> Factors:
     n, precision = len(x), a0 / b0
-    for _ in range(1 if slip == "one sweep" else 200):
+    for _ in range({"one sweep": 1, "two sweeps": 2, "three sweeps": 3}.get(slip, 200)):
         pull = 0 if slip == "no prior" else 1 / v0
         v = 1 / (pull + n * precision)
-        m = v * (pull * m0 + precision * x.sum())
-        a = a0 + {"whole n": n, "tied prior": (n + 1) / 2}.get(slip, n / 2)
-        doubt = {"plug in": 0, "one v": v}.get(slip, n * v)
+        total = x.mean() if slip == "mean of x" else x.sum()
+        m = v * ((0 if slip == "no m0" else pull * m0) + precision * total)
+        a = a0 + {"whole n": n, "tied prior": (n + 1) / 2, "exponent": n / 2 - 1}.get(slip, n / 2)
+        doubt = {"plug in": 0, "one v": v, "v squared": n * v**2}.get(slip, n * v)
         b = b0 + (np.sum((x - m) ** 2) + doubt) / (1 if slip == "no half" else 2)
-        precision = b / a if slip == "upside down" else a / b
-    return m, np.sqrt(v) if slip == "sd" else v, a, 1 / b if slip == "scale" else b
+        precision = {"upside down": b / a, "mode": (a - 1) / b}.get(slip, a / b)
+    spread = {"sd": np.sqrt(v), "precision": 1 / v}.get(slip, v)
+    return m, spread, a, 1 / b if slip == "scale" else b
 
 
 EXERCISES = [
@@ -121,6 +128,13 @@ $\frac12\log\frac{0.5}{0.25}+\frac12\log\frac{0.5}{0.75}=0.144$. Their sum is $\
                 "the joint p(x, z), without normalising.",
                 "kl sign": "Your KL is negative. The ratio is q / posterior.",
                 "bits": "You used logarithms to base 2. Use natural ones, np.log.",
+                "swapped": "Both numbers are right, but return the ELBO first.",
+                "plain mean": "Your mean counts every z equally. An average under q weights each "
+                "term by q(z).",
+                "plain sum": "Your sums have no weights. Multiply each term by q(z).",
+                "averaged twice": "The weights q already make an average. Sum the weighted terms; "
+                "do not take their mean.",
+                "evidence": "The ELBO and the KL add up to log p(x). You used p(x) itself.",
             },
         ),
     ),
@@ -149,6 +163,15 @@ $(-1.609,-1.407)$. Exponentiate to get $(0.200,0.245)$, and normalise: $(0.449,0
             "Your average ignores q₂. Weight each column by its probability.": (
                 lambda p, q: softmax(np.log(p).mean(axis=1))
             ),
+            "You summed the logarithms with no weights. Multiply each by q₂, outside the "
+            "logarithm.": lambda p, q: softmax(np.log(p).sum(axis=1)),
+            "The weights q₂ already make an average. Sum the weighted logarithms; do not take "
+            "their mean.": lambda p, q: softmax((np.log(p) * q).mean(axis=1)),
+            "You left out the logarithm. Average log p, then exponentiate.": (
+                lambda p, q: softmax(p @ q)
+            ),
+            "You averaged the conditionals p(z₁ | z₂), as a Gibbs draw would. Mean-field averages "
+            "their logarithms.": lambda p, q: (p / p.sum(axis=0)) @ q,
             "This is the exact marginal of z₁. The mean-field factor depends on q₂, and is "
             "not the marginal.": lambda p, q: _shares(p.sum(axis=1)),
         },
@@ -160,7 +183,9 @@ $\sum_i\sum_k[z_i=k]\log\pi_k$. Under $q(z)$ the indicator has mean $r_{ik}$, so
 $\log q(\pi)=\sum_k(a_k+n_k-1)\log\pi_k+\text{const}$. That is a Dirichlet with concentrations
 $a_k+n_k$: its own density accounts for the $-1$.""",
         cases=lambda: [
-            *_arrays(([1, 2], [[0.9, 0.1], [0.7, 0.3], [0.2, 0.8]])),
+            *_arrays(
+                ([1, 2], [[0.9, 0.1], [0.7, 0.3]]), ([1, 2], [[0.9, 0.1], [0.7, 0.3], [0.2, 0.8]])
+            ),
             (np.array([0.001, 0.5, 3]), np.random.default_rng(0).dirichlet(np.ones(3), 20)),
         ],
         hints=[
@@ -171,6 +196,15 @@ $a_k+n_k$: its own density accounts for the $-1$.""",
             "These are the exponents of π. A Dirichlet's concentrations are its exponents "
             "plus 1.": lambda a, r: a + r.sum(axis=0) - 1,
             "You left out the prior. Its log-density also holds π.": lambda a, r: r.sum(axis=0),
+            "You summed along each row, which always gives 1. Sum over the points: axis=0.": (
+                lambda a, r: a + r.sum(axis=1)
+            ),
+            "You gave every component all n points. Sum each column on its own: axis=0.": (
+                lambda a, r: a + r.sum()
+            ),
+            "You added 1 too many. The prior's exponents are its concentrations less 1.": (
+                lambda a, r: a + r.sum(axis=0) + 1
+            ),
             "You averaged the responsibilities. Every point adds a term, so sum them.": (
                 lambda a, r: a + r.mean(axis=0)
             ),
@@ -201,6 +235,15 @@ exponential is $(0.338,0.558)$, below the mean $(0.4,0.6)$ as Jensen's inequalit
             ),
             "This is E[log π]. Exponentiate it.": lambda a: digamma(a) - digamma(a.sum()),
             "You left out the second term, −ψ(Σ α).": lambda a: np.exp(digamma(a)),
+            "You used exp ψ(a) ≈ a − ½, which fails for small a. Use digamma itself.": (
+                lambda a: (a - 0.5) / (a.sum() - 0.5)
+            ),
+            "You used log Γ. The digamma function is its derivative.": (
+                lambda a: np.exp(gammaln(a) - gammaln(a.sum()))
+            ),
+            "You divided the digammas. Subtract them, then exponentiate.": (
+                lambda a: digamma(a) / digamma(a.sum())
+            ),
             "You summed the digammas. Take the digamma of the sum.": (
                 lambda a: np.exp(digamma(a) - digamma(a).sum())
             ),
@@ -242,6 +285,14 @@ $b=b_0+\frac12\sum_i(x_i-m)^2+nv/2$.""",
                 "upside down": "E[τ] is the shape over the rate, a / b. You used b / a.",
                 "one sweep": "You updated each factor once. Each depends on the other, so repeat "
                 "until they stop changing.",
+                "two sweeps": "Two sweeps are too few. Repeat until the numbers stop changing.",
+                "three sweeps": "Three sweeps are too few. Repeat until the numbers stop changing.",
+                "no m0": "Your m leaves out the prior's mean. It needs the term m₀ / v₀.",
+                "mean of x": "Your m counts the data as one point. Use the sum of x, not its mean.",
+                "exponent": "Your a is the exponent of τ. A Gamma's shape is its exponent plus 1.",
+                "v squared": "You squared v in the rate. It is a variance already.",
+                "mode": "You used the mode of q(τ), (a − 1) / b. The update needs its mean, a / b.",
+                "precision": "You returned the precision of q(μ). Return v, its reciprocal.",
                 "sd": "You returned the sd of q(μ). Return its variance.",
                 "scale": "You returned the scale of q(τ). Return the rate, its reciprocal.",
             },
@@ -275,6 +326,20 @@ $a=h+J\sum_jm_j$, the factor is $q(s)\propto e^{as}$, whose mean is $\tanh a$.""
             ),
             "You averaged over the neighbours. Each adds its own term, so sum them.": (
                 lambda h, J, up: spin_mean(h, J / len(up), up)
+            ),
+            "This is a. The mean of the spin is tanh(a).": (
+                lambda h, J, up: h + J * (2 * up - 1).sum()
+            ),
+            "This is the logistic function of a, which lies between 0 and 1. A spin is ±1, and its "
+            "mean is tanh(a).": lambda h, J, up: expit(h + J * (2 * up - 1).sum()),
+            "This is the more probable spin, which ICM would take. Return the mean, tanh(a).": (
+                lambda h, J, up: np.sign(spin_mean(h, J, up))
+            ),
+            "You subtracted 1 once. Each neighbour has the mean 2 × up − 1: sum those.": (
+                lambda h, J, up: np.tanh(h + J * (2 * up.sum() - 1))
+            ),
+            "You used up − ½ for a neighbour's mean. It is twice that.": (
+                lambda h, J, up: spin_mean(h, J / 2, up)
             ),
             "You left out the field h, which is what the data say.": (
                 lambda h, J, up: spin_mean(0, J, up)

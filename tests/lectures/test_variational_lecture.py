@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import integrate, optimize, stats
+from scipy.spatial.distance import pdist
 from scipy.special import digamma, gammaln, logsumexp, softmax
 
 import lecturekit as lk
 from lecturekit.exercises import variational as exercises
 from lecturekit.lectures import variational as mf
+from tests.notebooks.layout import layout_faults
 from tests.notebooks.running import lecture, readout
 
 SEEDS = range(20)
@@ -105,6 +107,15 @@ def test_mean_field_is_overconfident_unless_the_group_is_right():
     assert numbers("overconfident", "Weak correlation")[0] == 0.91
 
 
+@pytest.mark.parametrize("start", [(4, 4), (-4, 4), (0, -4)])
+@pytest.mark.parametrize(("sweep", "rho"), [(0, 0.0), (1, 0.5), (1, -0.95)])
+def test_q_stays_in_view_from_a_start_at_the_edge(start, sweep, rho):
+    values = {"start": start, "sweep": sweep, "rho": rho}
+    assert not layout_faults(lecture(7)["overconfident"], values)
+    inside = values | {"start": np.clip(start, -2, 2)}
+    assert numbers("overconfident", **values) == numbers("overconfident", **inside)
+
+
 def test_the_reverse_kl_has_three_optima():
     presets = ["Heavier mode", "Lighter mode", "Stuck between"]
     assert [numbers("which_way_round", preset)[1] for preset in presets] == [0.51, 0.92, 1.88]
@@ -152,11 +163,25 @@ def test_the_concentration_decides_how_many_stay():
     assert np.sort(six.means[six.weights > 0.01], 0) == near(np.sort(two.means, 0), 1e-4)
 
 
-def test_three_of_six_components_end_identical():
-    fit = faithful_fit(10)
-    assert len(fit.history) == near(600, 100)
-    assert len(np.unique(fit.params.means.round(2), axis=0)) == 4
-    assert (fit.params.means[:, 0] > 0).sum() == 5
+def test_the_spare_weights_cost_their_share_of_the_dirichlet_kl():
+    def kl_of_weights(q, alpha=0.001):
+        a = q.concentration
+        mean_log = digamma(a) - digamma(a.sum())
+        log_prior = gammaln(len(a) * alpha) - len(a) * gammaln(alpha) + (alpha - 1) * mean_log.sum()
+        return -stats.dirichlet(a).entropy() - log_prior
+
+    six, two = faithful_fit(0.001), faithful_fit(0.001, k=2)
+    gain = two.objective[-1] - six.objective[-1]
+    assert gain == near(1.1, 0.05)
+    assert kl_of_weights(six.params) - kl_of_weights(two.params) == near(gain, 0.01)
+
+
+def test_five_components_share_a_cluster_and_some_nearly_coincide():
+    held = 0
+    for seed in SEEDS:
+        means = faithful_fit(10, seed=seed, max_iter=120, tol=1e-4).params.means
+        held += (means[:, 0] > -0.5).sum() == 5 and pdist(means).min() < 0.1
+    assert held >= 19
 
 
 def test_a_smaller_scale_and_strength_can_leave_more_components():
@@ -182,6 +207,9 @@ def test_the_mistakes():
     for preset in ("Gets away with it", "In turn"):
         first, last = numbers("one_at_a_time", preset)
         assert last < first / 2
+    assert numbers("one_at_a_time", "In turn")[1] == 0.52
+    precision = np.full((3, 3), 0.6) + 0.4 * np.eye(3)
+    assert -np.linalg.slogdet(precision)[1] / 2 == near(0.52, 0.005)
     stuck = lk.fit_variational_mixture(names["on_a_line"], 3, init=[-7, -5, 6])
     assert stuck.status == "converged"
     assert stuck.objective[-1] < names["run"].objective[-1] - 100
@@ -218,6 +246,11 @@ def test_any_photograph_can_be_denoised(shape, levels):
 @pytest.mark.parametrize("preset", ["Guess too low", "Guess too high"])
 def test_variational_em_learns_the_noise(preset):
     assert all(numbers("learning_the_noise", preset, seed=s)[0] == near(1, 0.035) for s in SEEDS)
+
+
+def test_half_of_the_first_sample_falls_on_the_left():
+    x = mf.unequal_pair(6).sample(100, np.random.default_rng(0))
+    assert np.mean(x < 0) == near(0.5, 0.02)
 
 
 @pytest.mark.parametrize("preset", ["Overlap", "More points", "Well apart"])

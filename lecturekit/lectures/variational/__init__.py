@@ -27,6 +27,7 @@ from lecturekit.lectures.variational.drawings import (
     log_axes,
     mark,
     pixel_axes,
+    start_in_square,
     sweep_axes,
 )
 from lecturekit.lectures.variational.toys import (
@@ -71,6 +72,7 @@ __all__ = [
     "pixel_axes",
     "remembered",
     "standard_faithful",
+    "start_in_square",
     "sweep_axes",
     "unequal_pair",
     "unsure",

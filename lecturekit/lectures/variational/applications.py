@@ -104,12 +104,13 @@ def draw_comparison(
     variances = [weight.var()[j], q.mean_marginals().var()[j, 0]]
     centre = [q.weights[j], q.means[j, 0] - origin]
     plot.ellipses(axes[1], centre, np.diag(variances), color=PATH["color"], linewidth=2.5)
-    mark(axes[1], em.weights[k], em.means[k, 0] - origin, "estimate")
+    mark(axes[1], em.weights[k], em.means[k, 0] - origin, "estimate", size=6)
 
     sampled, fitted = np.quantile(weights, [0.025, 0.975]), weight.ppf([[0.025], [0.975]])[:, j]
-    mark(axes[2], em.weights[k], 0, "estimate")
+    mark(axes[2], em.weights[k], 0, "estimate", size=6)
     rows = [(sampled, weights.mean(), "posterior"), (fitted, q.weights[j], "approximation")]
     for row, (ends, middle, role) in enumerate(rows, start=1):
         axes[2].plot(ends, [row, row], color=plot.colour(role), linewidth=4, solid_capstyle="butt")
-        mark(axes[2], middle, row, role)
+        # A tick, since a dot would hide the narrowest intervals.
+        axes[2].plot([middle, middle], [row - 0.1, row + 0.1], color=plot.colour(role), linewidth=2)
     return float(np.ptp(sampled)), float(np.ptp(fitted))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from lecturekit import plot
@@ -16,6 +17,7 @@ from lecturekit.support.inputs import Array
 STAR: dict[str, Any] = {"color": "black", "linestyle": "", "marker": "*", "markersize": 14}
 CONTOURS: dict[str, Any] = {"colors": "#999999", "linewidths": 1, "linestyles": "solid"}
 CONTOUR_LABELS = [(-2.2, 1.4), (-2.7, 1.6), (-3.7, 1.6), (0.2, 1.5)]
+REACH = 2.0  # a q of sd 1 that starts within this of 0 fits on the axes
 PATH = plot.style("approximation", linestyle="solid", linewidth=1.6)
 
 
@@ -25,9 +27,9 @@ def draw_density(ax: Axes, density: Any, role: str = "approximation", **changes:
     plot.curve(ax, z, np.exp(density.log_density(z)), role, **changes)
 
 
-def mark(ax: Axes, x: ArrayLike, y: ArrayLike, role: str = "approximation") -> None:
+def mark(ax: Axes, x: ArrayLike, y: ArrayLike, role: str = "approximation", size: int = 9) -> None:
     """A dot at the state that the figure is showing."""
-    ax.plot(x, y, "o", color=plot.colour(role), markersize=9, zorder=3)
+    ax.plot(x, y, "o", color=plot.colour(role), markersize=size, zorder=3)
 
 
 def pixel_axes(ax: Axes, top: float) -> None:
@@ -94,10 +96,18 @@ def draw_em_path(axes: Sequence[Axes], model: MirroredPair, path: Sequence[Array
 
 def factor_axes(axes: Sequence[Axes]) -> None:
     """Axes for the first two coordinates of a Gaussian, and for the marginal of the first."""
-    axes[0].set(xlim=(-4, 4), ylim=(-4, 4), xlabel="z₁", ylabel="z₂", aspect="equal")
-    axes[1].set(xlim=(-4, 4), ylim=(0, 1.35), xlabel="z₁", ylabel="marginal density")
+    axes[0].set(xlim=(-4.2, 4.2), ylim=(-4.2, 4.2), xlabel="z₁", ylabel="z₂", aspect="equal")
+    axes[0].add_artist(Rectangle((-REACH, -REACH), 2 * REACH, 2 * REACH, color="#eeeeee", zorder=0))
+    axes[1].set(xlim=(-5, 5), ylim=(0, 1.35), xlabel="z₁", ylabel="marginal density")
     draw_density(axes[1], Gaussian(0, 1), "posterior", fill=True)
     plot.legend(axes[1], {"posterior": "posterior", "q": "approximation"})
+
+
+def start_in_square(ax: Axes, ring: ArrayLike) -> Array:
+    """The point of the grey square nearest to the ring, with a dotted line between the two."""
+    start = np.clip(np.asarray(ring, float), -REACH, REACH)
+    ax.plot(*np.array([ring, start]).T, color="grey", linestyle=":", linewidth=1.5)
+    return np.asarray(start, float)
 
 
 def draw_factors(axes: Sequence[Axes], target: Gaussian, fit: MeanFieldFit) -> None:
