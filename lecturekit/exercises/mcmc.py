@@ -10,6 +10,7 @@ from numpy.random import Generator
 import lecturekit as lk
 from lecturekit.exercises.exercise import Case, Exercise
 from lecturekit.support.inputs import Array
+from lecturekit.support.summary import brief
 
 
 def stationary_distribution(T: Array) -> Array:
@@ -79,9 +80,42 @@ def _matrices() -> list[Case]:
     return [(np.array(T, float),) for T in matrices]
 
 
-def _unit_length(T: Array, sign: int) -> Array:
-    p = stationary_distribution(T)
-    return sign * p / np.linalg.norm(p)
+_UNSCALED = "You have the eigenvector, but its entries must sum to 1. Divide it by its sum."
+_COLUMN = (
+    "You solved T p = p, which any constant vector satisfies because the rows sum to 1. "
+    "Solve p T = p: use the transpose."
+)
+_OTHER_EIGENVALUE = (
+    "This eigenvector's eigenvalue is not 1. They come in no set order, so look for the "
+    "eigenvalue nearest 1."
+)
+_PERIODIC = "This chain is periodic, so p T T … swings for ever. Solve p T = p instead."
+_ONE_STEP = (
+    "That is the distribution after one step from a uniform start. It must stay the same "
+    "after another."
+)
+
+
+def _judge_stationary(answer: Any, T: Array) -> str | None:
+    """Judged by what a step does to it, since an eigenvector's sign and length are arbitrary."""
+    p, near = np.asarray(answer, float), partial(np.allclose, rtol=0, atol=1e-3)
+    if near(p, stationary_distribution(T)):
+        return None
+    unit = p / np.linalg.norm(p)
+    causes = {
+        _UNSCALED: near(unit @ T, unit) and not near(p.sum(), 1),
+        _COLUMN: near(unit, unit[0]),
+        _OTHER_EIGENVALUE: near(unit.sum(), 0) and near(unit @ T, (unit @ T @ unit) * unit),
+        _PERIODIC: near(unit @ T @ T, unit) and not near(unit @ T, unit),
+        _ONE_STEP: near(p, T.mean(axis=0)),
+    }
+    cause = next((text for text, found in causes.items() if found), "It must solve p T = p.")
+    return f"{cause} You gave p = {brief(p)}, and p T = {brief(p @ T)}."
+
+
+def _lowest_eigenvector(T: Array) -> Array:
+    values, vectors = np.linalg.eig(T.T)
+    return vectors[:, values.real.argmin()].real
 
 
 def _moves() -> list[Case]:
@@ -100,6 +134,7 @@ def _finite_targets() -> list[Case]:
         ([3, 1], [[0, 1], [1, 0]]),
         ([1, 2, 5], [[0, 0.5, 0.5], [0.2, 0, 0.8], [0.9, 0.1, 0]]),
         ([4, 1, 2], [[0.2, 0.5, 0.3], [0.6, 0.1, 0.3], [0.25, 0.25, 0.5]]),
+        ([2, 6, 1], [[0.5, 0.5, 0], [0.3, 0, 0.7], [0, 1, 0]]),
     )
     return [(np.array(p, float), np.array(q, float)) for p, q in cases]
 
@@ -109,7 +144,11 @@ def _slipped_matrix(p_tilde: Array, q: Array, slip: str) -> Array:
     hastings = np.divide(q.T, q, out=np.ones_like(q), where=q > 0)
     power = {"no Hastings": 0, "upside down": -1}.get(slip, 1)
     T = q * np.minimum(1, ratio * hastings**power)
-    if slip == "no repeats":
+    if slip == "never proposed":
+        T = np.minimum(1, ratio * hastings) * (q > 0)
+    if slip == "overwritten":
+        np.fill_diagonal(T, 1 - T.sum(axis=1))
+    if slip in ("no repeats", "overwritten"):
         return T
     if slip == "rescaled":
         return T / T.sum(axis=1, keepdims=True)
@@ -140,17 +179,19 @@ def _shares(draws: Any, log_target: Callable, *_: Any) -> Array:
     """Shares, unlike moments, stay comparable when a wrong chain runs away."""
     mean, sd = _MEAN_AND_SD[log_target]
     x = np.ravel(draws)
-    near = np.abs(x - mean) < sd
-    below, above = near & (x < mean), near & (x >= mean)
-    return np.array([below.mean(), above.mean(), np.mean(near[1:] & (np.diff(x) == 0))])
+    # No edge lies on a mode, where a chain that only climbs would end on either side by chance.
+    bands = np.histogram(x, mean + sd * np.array([-1.5, -0.5, 0.5, 1.5]))[0] / len(x)
+    return np.r_[bands, np.mean((np.abs(x[1:] - mean) < 1.5 * sd) & (np.diff(x) == 0))]
 
 
 def _slipped_metropolis(
     log_target: Callable, start: float, n: int, step: float, rng: Generator, slip: str
 ) -> Array:
     x, draws = start, []
-    for noise, u in zip(rng.standard_normal(n), rng.random(n), strict=True):
-        candidate = x + noise * (step**0.5 if slip == "variance" else step)
+    sd = step ** {"short": 0.5, "long": 2}.get(slip, 1)
+    noises = rng.uniform(-1, 1, n) if slip == "uniform" else rng.standard_normal(n)
+    for noise, u in zip(noises, rng.random(n), strict=True):
+        candidate = (start if slip == "anchored" else x) + noise * sd
         while slip == "redraw" and log_target(candidate) == -np.inf:
             candidate = x + step * rng.standard_normal()
         new, old = log_target(candidate), log_target(start if slip == "stale" else x)
@@ -176,6 +217,13 @@ def _correlated_chains() -> list[Case]:
 def _sum_of_products(offsets: Array) -> float:
     """1 + 2 Σ ρₖ over every lag."""
     return offsets.sum() ** 2 / (offsets @ offsets)
+
+
+def _slipped_time(x: Array, slip: str) -> float:
+    offsets = x - x.mean()
+    rho = np.correlate(offsets, offsets, "full")[len(x) :] / (offsets @ offsets)
+    kept = rho[rho > 0] if slip == "skipped" else rho[: np.argmax(rho < 0) + 1]
+    return 1 + 2 * kept.sum()
 
 
 def _hidden_normal(sd: float) -> Callable[[float], float]:
@@ -211,11 +259,16 @@ _WRONG_POSTERIORS = {
     "−x/m + const.": (20.0, 0.5, False),
     "You averaged the log-likelihood over the frames. Independent frames multiply, so their "
     "logarithms add.": (1 / 20, 2.0, True),
+    "The decay rate's prior has mean 0.5, so its rate is 2: it adds −λ/0.5.": (1 / 20, 0.5, False),
     "The prior on the decay rate is missing.": (1 / 20, 0.0, False),
     "The prior on the brightness is missing.": (0.0, 2.0, False),
 }
 _UNTRUSTED = "The run's own diagnostics do not trust it."
 _FEW_CHAINS = "Run at least four chains, so that R-hat has something to compare."
+_NEGATIVE = (
+    "Some draws are negative. Sample A and λ themselves, not their logarithms, and return "
+    "-np.inf, not 0, unless both are positive."
+)
 
 
 def _exact_means(times: Array, counts: Array, model: tuple[float, float, bool]) -> Array:
@@ -235,6 +288,8 @@ def _judge_bleaching(run: Any, times: Array, counts: Array, _: Generator) -> str
         return "Return the whole result of lk.metropolis, for the two parameters (A, λ)."
     if len(run.draws) < 4:
         return _FEW_CHAINS
+    if run.draws.min() < 0:
+        return _NEGATIVE
     if run.problems:
         return " ".join([_UNTRUSTED, *run.problems])
     means, errors = run.draws.mean(axis=(0, 1)), lk.mcse(run.draws)
@@ -282,24 +337,14 @@ $0.1\,p_1=0.3\,p_2$ gives $(0.75, 0.25)$.""",
             "`np.linalg.eig(T.T)` gives eigenvectors as columns, in no set order. Take the one "
             "whose eigenvalue is nearest 1, and divide its real part by its sum.",
         ],
+        judge=_judge_stationary,
         mistakes={
-            "You solved T p = p, which any constant vector satisfies because the rows sum to 1. "
-            "Solve p T = p: use the transpose.": lambda T: np.full(len(T), 1 / len(T)),
-            "Your eigenvector has length 1. Divide it by its sum.": partial(_unit_length, sign=1),
-            "An eigenvector may come with either sign, and has length 1. Divide it by its "
-            "sum.": lambda T: -_unit_length(T, sign=1),
-            "That is the distribution after one step from a uniform start. It must stay the same "
-            "after another.": lambda T: T.mean(axis=0),
-            **{
-                f"This chain is periodic: from {start}, p T T … swings for ever. Solve p T = p "
-                f"instead of taking an {parity} number of steps.": (
-                    lambda T, pick=pick, power=power: pick(np.linalg.matrix_power(T, power))
-                )
-                for start, pick in [("one state", lambda M: M[0]), ("all", lambda M: M.mean(0))]
-                for parity, power in [("even", 1000), ("odd", 1001)]
-            },
+            _UNSCALED: lambda T: -2 * stationary_distribution(T),
+            _COLUMN: lambda T: np.full(len(T), 1 / len(T)),
+            _OTHER_EIGENVALUE: _lowest_eigenvector,
+            _PERIODIC: lambda T: np.linalg.matrix_power(T, 1000)[0],
+            _ONE_STEP: lambda T: T.mean(axis=0),
         },
-        rtol=1e-4,
     ),
     Exercise(
         solution=acceptance_probability,
@@ -319,6 +364,11 @@ product is 1.213, so the move is always accepted, although it goes downhill.""",
             "This is the ratio, which can exceed 1. The probability is min(1, ratio).": (
                 lambda x, c, p, q: p(c) * q(x, c) / (p(x) * q(c, x))
             ),
+            "You took the larger of 1 and the ratio. A probability needs the smaller.": (
+                lambda x, c, p, q: max(1, p(c) * q(x, c) / (p(x) * q(c, x)))
+            ),
+            "You multiplied by q(x′ | x), where you must divide. Put the whole denominator in "
+            "brackets.": lambda x, c, p, q: min(1, p(c) * q(x, c) / p(x) * q(c, x)),
             "The whole ratio is upside down. The candidate's density goes on top.": (
                 lambda x, c, p, q: acceptance_probability(c, x, p, q)
             ),
@@ -349,6 +399,10 @@ p_iT_{ij}$ is symmetric in $i$ and $j$, which is detailed balance.""",
                 "no Hastings": "You dropped Hastings' correction, q[j, i] / q[i, j].",
                 "upside down": "Hastings' correction is upside down. The way back, q[j, i], goes "
                 "on top.",
+                "never proposed": "These are the acceptance probabilities. A move must also be "
+                "proposed, so multiply by q[i, j].",
+                "overwritten": "Your diagonal holds the rejections, but has lost q[i, i]: a chain "
+                "that proposes its own state stays too.",
                 "transposed": "This is the transpose. Row i holds the moves out of state i.",
             }.items()
         },
@@ -368,8 +422,8 @@ that records $x$ stands outside the `if`.""",
             "Compare `np.log(u)` with a difference of log-densities. Record `x` on every step.",
         ],
         measure=_shares,
-        measured="shares of the draws within 1 sd below the mean, within 1 sd above, and "
-        "repeated within 1 sd",
+        measured="shares of the draws about 1 sd below the mean, about the mean and about 1 sd "
+        "above, and of repeats among those",
         rtol=0,
         atol=0.04,
         mistakes={
@@ -378,16 +432,23 @@ that records $x$ stands outside the `if`.""",
                 "no repeats": "You record a draw only when the chain moves. A rejection repeats "
                 "the current state, and that repeat is a draw.",
                 "candidates": "You recorded the candidates. Record the state after the verdict.",
-                "no log": "Your chain only climbs. You compared u with the log of the ratio: "
-                "compare log u with it.",
-                "upside down": "Your chain runs away from the target: the ratio is upside down.",
+                "no log": "Your chain only climbs. It must sometimes go downhill: compare log u, "
+                "not u or 0, with the log of the ratio.",
+                "upside down": "Your chain runs away from the target. The log of the ratio is "
+                "log p̃(x′) − log p̃(x), a difference, and log u must be below it.",
                 "stale": "You compare every candidate with the start. Update log p̃(x) when the "
                 "chain moves.",
                 "underflow": "exp(log_target) is 0 here, so your ratio is 0/0. Subtract the "
                 "logarithms instead.",
                 "redraw": "You draw again when a candidate is outside the support, which makes "
                 "the proposal asymmetric. Reject it, and repeat the state.",
-                "variance": "You took step for a variance. It is the standard deviation.",
+                "short": "Your steps are too short. They must be normal, not uniform, and step is "
+                "their standard deviation, not their variance.",
+                "uniform": "Your steps look uniform. Draw them from a normal.",
+                "long": "Your steps are too long. rng.normal takes the standard deviation, so do "
+                "not square step.",
+                "anchored": "You draw every candidate around the start. Draw it around the "
+                "present state.",
             }.items()
         },
     ),
@@ -415,6 +476,11 @@ because the offsets from the mean sum to 0.""",
             ),
             "You summed over every lag, which always gives 0. Stop before the first negative "
             "estimate.": lambda x: _sum_of_products(x - x.mean()),
+            "You added the first negative estimate too. Stop just before it.": partial(
+                _slipped_time, slip="late"
+            ),
+            "You skipped the negative estimates and went on, so the noise adds up. Stop for good "
+            "at the first one.": partial(_slipped_time, slip="skipped"),
             "Subtract the mean before you multiply.": _sum_of_products,
             "This is the ESS, n / τ. Return τ.": lambda x: len(x) / autocorrelation_time(x),
         },
@@ -453,6 +519,7 @@ $A,\lambda>0$ the density is zero, and that test comes before any logarithm.""",
         judge=_judge_bleaching,
         mistakes={
             _UNTRUSTED: partial(_slipped_bleaching, n=100),
+            _NEGATIVE: lambda *_: lk.metropolis(lk.targets.normal(2), [0, 0], 100, rng=0),
             _FEW_CHAINS: partial(_slipped_bleaching, n=100, chains=1),
             **{text: partial(_slipped_bleaching, model=m) for text, m in _WRONG_POSTERIORS.items()},
         },

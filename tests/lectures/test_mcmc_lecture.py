@@ -74,6 +74,12 @@ def test_a_thousand_steps_take_the_shape_of_the_target(start):
     assert nearly_always(np.abs(gaps).max(axis=1) < 0.13)
 
 
+def test_the_first_run():
+    draws = lecture(5)["first_run"].draws
+    assert draws.shape == (4, 2000, 1)
+    assert draws.mean() == pytest.approx(3, abs=4 * lk.mcse(draws)[0])
+
+
 def test_warm_up():
     options = {"proposal": lk.RandomWalk(1), "chains": 400, "warmup": 0, "vectorized": True}
     draws = lk.metropolis(lk.targets.normal(), 30, 200, **options, rng=0).draws[..., 0]
@@ -86,7 +92,7 @@ def test_step_sizes():
     rates = [p @ moves.sum(axis=1) for _, p, moves in map(walk_on_a_grid, [0.1, 2.4, 50])]
     assert rates == pytest.approx([0.97, 0.44, 0.025], rel=0.02)
     taus = {step: exact_tau(step) for step in (0.1, 1.5, 2.4, 4, 50)}
-    assert 4 < taus[2.4] == min(taus.values()) < 5
+    assert taus[2.4] == min(taus.values()) == pytest.approx(4.4, abs=0.05)
     assert max(taus[1.5], taus[4]) < 1.25 * taus[2.4]
     errors = [over_seeds("step_size", name)[-1] for name in ("Timid", "About right", "Bold")]
     assert nearly_always(2 * errors[1] < np.minimum(errors[0], errors[2]))
@@ -112,16 +118,23 @@ def test_r_hat_and_two_modes():
     r_hat, _, mean, *_ = over_seeds("two_modes", "Each looks fine")
     assert nearly_always((np.abs(r_hat - 1.7) < 0.05) & (np.abs(mean) < 0.2))
     r_hat, ess, mean, error, _ = over_seeds("two_modes", "All started together")
-    assert nearly_always((r_hat <= 1.01) & (np.abs(ess - 1000) < 350))
+    assert nearly_always((r_hat <= 1.01) & (np.abs(ess - 750) < 250))
     assert nearly_always((np.abs(mean - 9) < 0.1) & (error < 0.05))
 
 
+def test_r_hat_without_ranks():
+    options = {"proposal": lk.RandomWalk(2.4), "warmup": 50, "vectorized": True, "rng": 0}
+    x = lk.metropolis(lk.targets.two_modes(9), [[-12], [-6], [6], [12]], 800, **options).draws
+    between, within = x.mean(axis=1).var(ddof=1), x.var(axis=1, ddof=1).mean()
+    assert np.sqrt(1 + between / within) == pytest.approx(10, abs=1)
+
+
 def in_the_plane(target, proposal, size=1, start=None, seeds=20):
-    """The figure's eight chains for each of several seeds, run together."""
+    """The figure's twelve chains for each of several seeds, run together."""
     plane = mc.PLANES[target]
     options = {"proposal": plane.proposal(proposal, size), "warmup": 0, "vectorized": True}
     return lk.metropolis(
-        plane.target, start or plane.start, 300, chains=8 * seeds, **options, rng=0
+        plane.target, start or plane.start, 200, chains=12 * seeds, **options, rng=0
     )
 
 
@@ -136,6 +149,16 @@ def test_proposals_in_the_plane():
     for name in mc.PROPOSALS:
         far_side = (in_the_plane("two modes", name).draws.sum(axis=2) < 0).reshape(20, -1).mean(1)
         assert nearly_always(far_side > 0.3 if name == "independence" else far_side < 0.01), name
+
+
+def test_what_the_ess_says_in_the_plane():
+    stuck = in_the_plane("two modes", "Hamiltonian", seeds=1).draws
+    assert lk.ess(stuck).min() > 12 * 200
+    assert stuck.mean() > 3
+    for target in ("banana", "donut", "funnel"):
+        runs = [in_the_plane(target, name, seeds=2) for name in mc.PROPOSALS]
+        earned = [lk.ess(run.draws).min() / run.evaluations_per_step for run in runs]
+        assert mc.PROPOSALS[np.argmax(earned)] == "independence"
 
 
 def test_the_biases_follow_from_the_derivations():
@@ -216,7 +239,7 @@ def test_the_presets_of_the_round_object():
     assert "No sign of trouble" in readout(figure)
     low, high = (np.diff(numbers("round_object", name)[2:4]) for name in (None, "Heavy noise"))
     assert high > 2 * low
-    for preset in ("One small step", "One large step", "Which coin?"):
+    for preset in ("Small steps", "Large steps", "Which coin?"):
         assert "Do not trust" in readout(figure, preset)
 
 
@@ -327,3 +350,26 @@ def with_scipy(times, counts, rng):
 def test_another_method_passes(name, answer):
     feedback = lk.check(name, answer)
     assert feedback.passed, feedback
+
+
+@pytest.mark.parametrize(
+    ("answer", "advice"),
+    [
+        (lambda T: by_eigenvector(T) * (-1) ** len(T) * 1.3, "Divide it by its sum"),
+        (lambda T: np.linalg.matrix_power(T, 501).mean(axis=0), "periodic"),
+        (lambda T: (v := answers._lowest_eigenvector(T)) * 1e15 / v[0], "eigenvalue is not 1"),
+    ],
+)
+def test_a_stationary_slip_is_named_at_any_scale(answer, advice):
+    assert advice in str(lk.check("stationary_distribution", answer))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_chain_that_only_climbs_is_named_wherever_it_ends(seed):
+    def greedy(log_target, start, n, step, rng):
+        draws = [start]
+        for jump in np.random.default_rng(seed).normal(0, step, n):
+            draws.append(max(draws[-1], draws[-1] + jump, key=log_target))
+        return draws[1:]
+
+    assert "only climbs" in str(lk.check("whole_metropolis", greedy))

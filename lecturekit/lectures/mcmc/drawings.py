@@ -38,7 +38,8 @@ def three_state_axes(axes: Sequence[Axes], last: int) -> None:
     arrow = {"arrowstyle": "-|>", "shrinkA": 36, "shrinkB": 36, "linewidth": 2, "color": "black"}
     for name, here, there in zip("ABC", CORNERS, np.roll(CORNERS, -1, axis=0), strict=True):
         offset = (0.62, 0.2) if name == "A" else (0, -0.7)
-        ring.annotate("", tuple(there), tuple(here), arrowprops={**arrow, "mutation_scale": 20})
+        tail, tip = (here[0], here[1]), (there[0], there[1])
+        ring.annotate("", tip, tail, arrowprops={**arrow, "mutation_scale": 20})
         ring.plot(*here, "o", markersize=64, markerfacecolor="none", color="#bbbbbb")
         x, y = here + offset
         ring.text(x, y, name, ha="center", size=15)

@@ -25,14 +25,15 @@ def plane_axes(axes: Sequence[Axes], target: Target) -> None:
     a, b = (np.linspace(low, high, 120) for low, high in target.limits)
     log_p = target(np.stack(np.meshgrid(a, b), axis=-1))
     levels = log_p.max() - np.array([7, 4, 2, 0.5, -1])
+    stretch = 1.45 if np.array_equal(*target.limits) else 1  # so that a circle looks round
     for ax, title in zip(
         axes, [f"one chain: its last {RECENT} steps", "all the chains"], strict=True
     ):
         ax.contourf(a, b, log_p, levels, colors=["#e8f1f8", "#cfe3f1", "#b0d2e9", "#8fbfdf"])
         low, high = target.limits[1]
-        ax.set(xlim=target.limits[0], ylim=(low, high + 0.16 * (high - low)))
-        ax.set(xlabel="x₁", ylabel="x₂", title=title)
-    looks = {"path": PATH, "rejected": REJECTED, "last move": plot.style("proposal", linestyle="-")}
+        ax.set(xlim=stretch * target.limits[0], ylim=(low, high + 0.16 * (high - low)))
+        ax.set(xlabel="first coordinate", ylabel="second coordinate", title=title)
+    looks = {"path": PATH, "rejected": REJECTED, "last try": plot.style("proposal", linestyle="-")}
     plot.legend(axes[0], looks, ncols=3, columnspacing=0.8, handlelength=1.2, handletextpad=0.4)
     shade = {"color": "#b0d2e9", "linewidth": 8}
     plot.legend(axes[1], {"draws": {**STATE, "markersize": 3}, "target": shade}, ncols=2)
