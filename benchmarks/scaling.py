@@ -121,7 +121,7 @@ JOBS = [
         ]
     ),
     *(
-        (f"fit_linear {loss} {prior}, rows", 1000, 1, partial(linear, loss, prior))
+        (f"fit_linear {loss} {prior}, rows", 10_000, 1, partial(linear, loss, prior))
         for loss in ["squared", "logistic", "hinge"]
         for prior in ["gaussian", "laplace"]
     ),

@@ -15,6 +15,8 @@ from lecturekit.support.inputs import Array
 from lecturekit.support.progress import progress
 
 MOST_EVALUATIONS = 15_000
+# The simplex method is the quicker up to here, but its time grows almost as the square of the rows.
+MOST_SIMPLEX_ROWS = 20_000
 
 # A loss of the margins: its total, and minus its slope at each margin.
 Loss = Callable[[Array], tuple[Any, Array]]
@@ -108,6 +110,7 @@ def _hinge_programme(A: Array, rates: Array) -> Array:
         np.vstack([A.T, -A.T]),
         np.tile(rates / unit, 2),
         bounds=(0, 1 / unit),
+        method="highs" if len(A) <= MOST_SIMPLEX_ROWS else "highs-ipm",
         options={"presolve": False},
     )
     if not result.success:

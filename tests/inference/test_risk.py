@@ -121,3 +121,14 @@ def test_errors_name_the_cause(change, message):
     good = {"X": [1, 2, 3, 4], "y": [0, 1, 0, 1], "loss": "logistic", "prior": None}
     with pytest.raises(ValueError, match=message):
         lk.fit_linear(**good | change)
+
+
+def test_the_solver_for_many_rows_finds_the_same_sparse_hinge_fit(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(300, 7))
+    y = X[:, 0] + X[:, 1] > 0
+    options = {"loss": "hinge", "prior": "laplace", "strength": 30}
+    expected = lk.fit_linear(X[:, 1:], y, **options).weights
+    monkeypatch.setattr("lecturekit.inference.risk_solvers.MOST_SIMPLEX_ROWS", 0)
+    weights = lk.fit_linear(X[:, 1:], y, **options).weights
+    assert weights == pytest.approx(expected)
+    assert 0 < np.count_nonzero(weights) == np.count_nonzero(expected) < 6
