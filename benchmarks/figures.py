@@ -4,6 +4,7 @@ Both sides run the figure's own code at the same pixel density, and encode what 
 Give lecture numbers to measure only those: `python -m benchmarks.figures 3 5`.
 """
 
+import gc
 import sys
 import time
 from contextlib import redirect_stdout
@@ -23,6 +24,7 @@ SETTINGS = 7
 
 
 def cpu_seconds(job, *arguments):
+    gc.collect()  # so that neither side pays for the other's discarded figures
     started = time.process_time()
     job(*arguments)
     return time.process_time() - started
@@ -75,6 +77,8 @@ def measure(figure, name):
 
 def main(lectures=()):
     with threadpool_limits(1):
+        plain_line_plot()
+        freeze_imports()
         plain = median(cpu_seconds(plain_line_plot) for _ in range(9))
         print(f"A plain two-panel line plot under @interact: {plain * 1e3:.0f} ms")
         for path in NOTEBOOKS:

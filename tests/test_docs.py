@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import special, stats
 
 import lecturekit as lk
 from tests.notebooks.running import NOTEBOOKS, cells_of
@@ -50,20 +51,17 @@ def test_every_public_name_is_shown():
 
 def test_the_four_methods_on_the_own_model_page_agree_with_quadrature():
     page = run(ROOT / "docs/your-own-model.md")
-    dead, rate = np.meshgrid(np.linspace(0.001, 0.7, 700), np.linspace(0.5, 3, 700))
-    log_likelihood = page["log_likelihood"]((dead, rate))
-    peak = log_likelihood.argmax()
-    assert page["best"].params == pytest.approx((dead.flat[peak], rate.flat[peak]), abs=4e-3)
+    mu = np.linspace(0, 12, 12_001)
+    log_likelihood = stats.t.logpdf(page["x"] - mu[:, None], 3).sum(axis=1)
+    assert page["best"].params == pytest.approx(mu[log_likelihood.argmax()], abs=1e-3)
 
-    joint = np.exp(log_likelihood - rate)
-    mean = (joint * dead).sum() / joint.sum()
-    for draws in (page["walk"].draws[..., 0], page["scan"].draws["dead"]):
+    posterior = special.softmax(log_likelihood + stats.norm.logpdf(mu, 0, 10))
+    mean = posterior @ mu
+    for draws in (page["walk"].draws[..., 0], page["scan"].draws["mu"]):
         assert lk.rhat(draws) < 1.01
         assert abs(draws.mean() - mean) < 4 * lk.mcse(draws)
 
-    approximation = page["approximation"]
-    log_evidence = np.log(joint.sum() * (dead[0, 1] - dead[0, 0]) * (rate[1, 0] - rate[0, 0]))
-    assert approximation.status == "converged"
-    assert log_evidence - 1 < approximation.objective[-1] < log_evidence
-    a, b = approximation.params["dead"]
-    assert a / (a + b) == pytest.approx(mean, abs=0.01)
+    assert page["approximation"].status == "converged"
+    q_mean, q_sd = page["approximation"].params["mu"]
+    assert q_mean == pytest.approx(mean, abs=0.02)
+    assert q_sd < np.sqrt(posterior @ (mu - mean) ** 2)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..support.inputs import Array, as_count
 from .images import read_image
@@ -40,6 +41,12 @@ def image(source: Source, size: int | None = None, *, grey: bool = False) -> Arr
     elif isinstance(source, str) and source.isalpha() and not Path(source).exists():
         raise ValueError(f"{source!r} is neither a file nor a bundled image: {', '.join(IMAGES)}.")
     return read_image(source, size, grey=grey)
+
+
+def silhouette(source: Source, size: int = 100) -> NDArray[np.int_]:
+    """An image as spins: +1 where it is brighter than its mean, and −1 elsewhere."""
+    grey = image(source, size, grey=True)
+    return np.where(grey > grey.mean() + 1e-9, 1, -1)  # rounding must not split a flat picture
 
 
 def points(source: Source, *, most: int = 2000, columns: int = 2) -> pd.DataFrame:

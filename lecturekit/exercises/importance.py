@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
-from lecturekit.exercises.exercise import Case, Exercise
+from lecturekit.exercises.exercise import Exercise, with_arrays
 from lecturekit.support.inputs import Array
 
 BUDGET_DRAWS, BUDGET = 1000, 0.1
@@ -68,10 +68,6 @@ def _judge_tail_proposal(result: Any, threshold: float) -> str | None:
     return f"The standard error is {100 * error:.3g}% of the answer, over {BUDGET:.0%}. {cause}"
 
 
-def _arrays(*cases: Case) -> list[Case]:
-    return [tuple(np.array(v, float) if isinstance(v, list) else v for v in c) for c in cases]
-
-
 def _normal(x: Array, mean: float = 0, sd: float = 1) -> Array:
     return np.exp(-0.5 * ((x - mean) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
 
@@ -85,7 +81,7 @@ EXERCISES = [
         solution=importance_weights,
         working="""The weight is target over proposal. At $x=0$ with mean 0 and sd 2, $q$ is half as
 high as $p$, so the weight is 2: it makes up for the draws that $q$ spent elsewhere.""",
-        cases=lambda: _arrays(([0, 2], 0, 2), ([-1, 0.5, 3], 1, 1.5), ([3, 4, 4.5, 6], 4, 0.8)),
+        cases=lambda: with_arrays(([0, 2], 0, 2), ([-1, 0.5, 3], 1, 1.5), ([3, 4, 4.5, 6], 4, 0.8)),
         hints=[
             "A point that $q$ draws too seldom must count for more. Which density goes on top?",
             "`stats.norm(mean, sd).pdf(x)` is $q(x)$.",
@@ -140,7 +136,7 @@ high as $p$, so the weight is 2: it makes up for the draws that $q$ spent elsewh
         solution=self_normalised_mean,
         working=r"""Both sums hold the unknown $Z$, so it cancels. For $g=(1, 3)$ and $w=(6, 2)$ the
 estimate is $(6+6)/8=1.5$. It always lies between the smallest and the largest $g_i$.""",
-        cases=lambda: _arrays(
+        cases=lambda: with_arrays(
             ([1, 3], [6, 2]), ([-1, 0, 4], [0.1, 0, 0.3]), ([2, 5, 1, 7], [900, 40, 3000, 5])
         ),
         hints=[
@@ -169,7 +165,7 @@ estimate is $(6+6)/8=1.5$. It always lies between the smallest and the largest $
         solution=normalise_log_weights,
         working="""Subtracting the same number from every log-weight divides every weight by the
 same factor, which cancels. So $(-1000, -1001)$ acts as $(0, -1)$, and gives $(0.731, 0.269)$.""",
-        cases=lambda: _arrays(
+        cases=lambda: with_arrays(
             ([-1000, -1001],), ([0, 1, 2],), ([-900, 800, 802],), ([-3000, -np.inf, -3001, -9000],)
         ),
         hints=[
@@ -209,7 +205,9 @@ same factor, which cancels. So $(-1000, -1001)$ acts as $(0, -1)$, and gives $(0
         solution=ess_from_weights,
         working=r"""Put $\bar w_i=w_i/\sum_j w_j$ into $1/\sum_i\bar w_i^2$. For $(1, 1, 2)$ that is
 $16/6=2.67$.""",
-        cases=lambda: _arrays(([1, 1, 2],), ([5, 5, 5, 5],), ([0, 0.3, 0],), ([90, 4, 3, 2, 1],)),
+        cases=lambda: with_arrays(
+            ([1, 1, 2],), ([5, 5, 5, 5],), ([0, 0.3, 0],), ([90, 4, 3, 2, 1],)
+        ),
         hints=[
             "Equal weights must give $n$, and a single nonzero weight must give 1.",
             r"Normalise the weights, then take $1/\sum_i\bar w_i^2$.",
@@ -236,12 +234,14 @@ $16/6=2.67$.""",
     ),
     Exercise(
         solution=shifted_weight_variance,
-        working=r"""The weight is $w=e^{-mx+m^2/2}$, and $E_q[w]=1$. Completing the square,
-$p^2/q=e^{m^2}\,\mathcal N(x\mid-m,1)$, so $E_q[w^2]=e^{m^2}$ and the variance is $e^{m^2}-1$.
+        working=r"""The weight is $w=e^{-mx+m^2/2}$, and $\mathbb E_q[w]=1$. Completing the square,
+$p^2/q=e^{m^2}\,\mathcal N(x\mid-m,1)$, so $\mathbb E_q[w^2]=e^{m^2}$ and
+the variance is $e^{m^2}-1$.
 The ESS tends to $ne^{-m^2}$: a shift of three sds keeps one draw in 8,100.""",
         cases=lambda: [(1.0,), (0.0,), (-0.5,), (3.0,)],
         hints=[
-            r"$\operatorname{Var}_q(w)=E_q[w^2]-E_q[w]^2$, and $E_q[w^2]=\int p^2/q\,dx$.",
+            r"$\operatorname{Var}_q(w)=\mathbb E_q[w^2]-\mathbb E_q[w]^2$, and "
+            r"$\mathbb E_q[w^2]=\int p^2/q\,dx$.",
             r"The exponent of $p^2/q$ is $-x^2+(x-m)^2/2$. Write it as $-(x+m)^2/2$ plus a "
             "constant.",
         ],

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
-from lecturekit.exercises.exercise import Case, Exercise
+from lecturekit.exercises.exercise import Case, Exercise, with_arrays
 from lecturekit.support.inputs import Array
 
 Parameters = tuple[Array, Array, Array]
@@ -56,10 +56,6 @@ def whole_em(x: Array) -> Parameters:
         means = x @ r / counts
         variances = (r * (x[:, None] - means) ** 2).sum(axis=0) / counts
     return weights, means, variances
-
-
-def _arrays(*cases: Case) -> list[Case]:
-    return [tuple(np.array(v, float) if isinstance(v, list) else v for v in c) for c in cases]
 
 
 def _joint(x: Array, weights: Array, means: Array, sds: Array) -> Array:
@@ -179,7 +175,7 @@ def _slipped_em(x: Array, slip: str) -> Parameters:
 def _soft_cases() -> list[Case]:
     rng = np.random.default_rng(0)
     return [
-        *_arrays(([0, 1, 4], [[0.9, 0.1], [0.7, 0.3], [0.2, 0.8]], [0, 3])),
+        *with_arrays(([0, 1, 4], [[0.9, 0.1], [0.7, 0.3], [0.2, 0.8]], [0, 3])),
         (rng.normal(2, 3, 40), rng.dirichlet(np.ones(3), 40), np.array([-1.0, 2, 4])),
     ]
 
@@ -237,7 +233,7 @@ EXERCISES = [
         solution=responsibility,
         working=r"""At $x=1$ the joint terms are $0.3\,\mathcal N(1\mid 0,1)=0.0726$ and
 $0.7\,\mathcal N(1\mid 2,2^2)=0.1232$. The first one's share of their sum is $0.371$.""",
-        cases=lambda: _arrays(
+        cases=lambda: with_arrays(
             (1.0, [0.3, 0.7], [0, 2], [1, 2]),
             (-0.5, [0.6, 0.4], [-1, 1], [0.5, 1.5]),
             (2.0, [0.2, 0.5, 0.3], [1, 4, 2.5], [3, 1, 0.5]),
@@ -250,15 +246,15 @@ $0.7\,\mathcal N(1\mid 2,2^2)=0.1232$. The first one's share of their sum is $0.
         mistakes={
             **_density_mistakes(responsibility),
             "This is the joint p(x, z = first). Divide it by p(x), the sum over all components.": (
-                lambda *case: _joint(*case)[0]
+                lambda x, w, m, s: _joint(x, w, m, s)[0]
             ),
             "You summed over two components only. There may be any number.": (
-                lambda *case: _rows(_joint(*case)[:2])[0]
+                lambda x, w, m, s: _rows(_joint(x, w, m, s)[:2])[0]
             ),
             "The denominator needs the weights too: it is the sum of the same terms as the "
             "numerator.": lambda x, w, m, s: w[0] * responsibility(x, np.ones_like(w), m, s),
             "This is the second component's responsibility. The first has index 0.": (
-                lambda *case: _rows(_joint(*case))[1]
+                lambda x, w, m, s: _rows(_joint(x, w, m, s))[1]
             ),
         },
     ),
@@ -301,7 +297,7 @@ from the old parameters is in $r$.""",
         working=r"""For any $c$, $e^{a_k}/\sum_j e^{a_j}=e^{a_k-c}/\sum_j e^{a_j-c}$. Take
 $a_k=\log\pi_k+\log\mathcal N(x_i\mid\mu_k,\sigma_k^2)$ and $c=\max_k a_k$, separately for each
 point. The largest term is then $e^0=1$, so the sum cannot be zero.""",
-        cases=lambda: _arrays(
+        cases=lambda: with_arrays(
             ([1, 1000], [0.3, 0.7], [0, 2], [1, 2]),
             ([-500, -1, 0.5, 3, 80], [0.2, 0.5, 0.3], [-1, 1, 4], [0.5, 1.5, 1]),
         ),
@@ -313,20 +309,26 @@ point. The largest term is then $e^0=1$, so the sum cannot be zero.""",
         mistakes={
             "Both densities underflow to 0 at the outlier, which leaves 0/0. Stay with logarithms, "
             "and subtract each row's own maximum before you exponentiate.": (
-                lambda *case: _rows(_joint(*case))
+                lambda x, w, m, s: _rows(_joint(x, w, m, s))
             ),
             "Adding a small number to the denominator hides the NaN, but the outlier's row is now "
-            "all zeros and does not sum to 1.": lambda *case: np.nan_to_num(_rows(_joint(*case))),
+            "all zeros and does not sum to 1.": lambda x, w, m, s: np.nan_to_num(
+                _rows(_joint(x, w, m, s))
+            ),
             "Adding a small number to each term splits the outlier equally, whichever component is "
-            "nearer. Work with logarithms instead.": lambda *case: _rows(_joint(*case) + 1e-300),
+            "nearer. Work with logarithms instead.": lambda x, w, m, s: _rows(
+                _joint(x, w, m, s) + 1e-300
+            ),
             "These are the logarithms of the responsibilities. Exponentiate them.": (
-                lambda *case: log_softmax(_log_joint(*case), axis=1)
+                lambda x, w, m, s: log_softmax(_log_joint(x, w, m, s), axis=1)
             ),
             "The largest entry of each row is 1. Now divide each row by its sum.": (
-                lambda *case: (r := stable_responsibilities(*case)) / r.max(axis=1, keepdims=True)
+                lambda x, w, m, s: (
+                    (r := stable_responsibilities(x, w, m, s)) / r.max(axis=1, keepdims=True)
+                )
             ),
             "You divided the logarithms by their sum. Exponentiate first.": (
-                lambda *case: _rows(_log_joint(*case))
+                lambda x, w, m, s: _rows(_log_joint(x, w, m, s))
             ),
             "You added the weights to the log-densities. Add their logarithms.": (
                 lambda x, w, m, s: stable_responsibilities(x, np.exp(w), m, s)

@@ -88,7 +88,9 @@ def numbers(value: Any) -> list[Array] | None:
     if isinstance(value, Mapping):
         value = tuple(value[key] for key in sorted(value, key=str))
     try:
-        parts = [np.asarray(part) for part in (value if isinstance(value, tuple) else [value])]
+        parts = [
+            np.real_if_close(part) for part in (value if isinstance(value, tuple) else [value])
+        ]
     except ValueError:
         return None
     return [p.astype(float) for p in parts] if all(p.dtype.kind in "biuf" for p in parts) else None
@@ -103,7 +105,7 @@ def shape_problem(result: Any, expected: Any) -> str:
         pairs = enumerate(zip(result, expected, strict=True), start=1)
         place, (item, needed) = next((i, pair) for i, pair in pairs if shape_problem(*pair))
         return f"Item {place} of your result is {_form(item)}, where {_form(needed)} is needed."
-    return f"Your function returned {_form(result)}, where {_form(expected)} is needed."
+    return f"Your function returned {_form(result)}. It should return {_form(expected)}."
 
 
 def parameter_names(exercise: Exercise) -> list[str]:
@@ -113,6 +115,8 @@ def parameter_names(exercise: Exercise) -> list[str]:
 
 def _conform(result: Any, like: Any) -> Any:
     """A list or an array is as good as a tuple of the same length, and the other way round."""
+    if isinstance(result, np.ndarray):  # eigenvectors come as complex numbers
+        result = np.real_if_close(result)
     if isinstance(like, tuple):
         is_sequence = isinstance(result, list) or (isinstance(result, np.ndarray) and result.ndim)
         return tuple(result) if is_sequence and len(result) == len(like) else result

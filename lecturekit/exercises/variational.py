@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import digamma, expit, gammaln, softmax
 
-from lecturekit.exercises.exercise import Case, Exercise
+from lecturekit.exercises.exercise import Exercise, with_arrays
 from lecturekit.support.inputs import Array
 
 Factors = tuple[float, float, float, float]
@@ -48,10 +48,6 @@ def normal_cavi(x: Array, m0: float, v0: float, a0: float, b0: float) -> Factors
 def spin_mean(h: float, J: float, up: Array) -> float:
     means = 2 * up - 1
     return np.tanh(h + J * means.sum())
-
-
-def _arrays(*cases: Case) -> list[Case]:
-    return [tuple(np.array(v, float) if isinstance(v, list) else v for v in c) for c in cases]
 
 
 def _slips(function: Callable[..., Any], messages: Mapping[str, str]) -> dict[str, Any]:
@@ -103,7 +99,7 @@ EXERCISES = [
         working=r"""For $p(x,z)=(0.1,0.3)$ the evidence is $0.4$ and the posterior $(0.25,0.75)$.
 With uniform $q$, the ELBO is $\frac12\log0.1+\frac12\log0.3+\log2=-1.060$, and the KL is
 $\frac12\log\frac{0.5}{0.25}+\frac12\log\frac{0.5}{0.75}=0.144$. Their sum is $\log0.4$.""",
-        cases=lambda: _arrays(
+        cases=lambda: with_arrays(
             ([0.1, 0.3], [0.5, 0.5]),
             ([0.02, 0.1, 0.05], [0.6, 0.3, 0.1]),
             ([0.003, 0.001, 0.004, 0.002], [0.1, 0.2, 0.3, 0.4]),
@@ -142,7 +138,7 @@ $\frac12\log\frac{0.5}{0.25}+\frac12\log\frac{0.5}{0.75}=0.144$. Their sum is $\
         solution=mean_field_update,
         working=r"""Average $\log p$ along each row, with weights $q_2$: in the example,
 $(-1.609,-1.407)$. Exponentiate to get $(0.200,0.245)$, and normalise: $(0.449,0.551)$.""",
-        cases=lambda: _arrays(
+        cases=lambda: with_arrays(
             ([[0.4, 0.1], [0.2, 0.3]], [0.5, 0.5]),
             ([[0.05, 0.2], [0.1, 0.01]], [0.2, 0.8]),
             ([[0.1, 0.02, 0.2], [0.05, 0.3, 0.01], [0.1, 0.1, 0.04]], [0.6, 0.1, 0.3]),
@@ -183,7 +179,7 @@ $\sum_i\sum_k[z_i=k]\log\pi_k$. Under $q(z)$ the indicator has mean $r_{ik}$, so
 $\log q(\pi)=\sum_k(a_k+n_k-1)\log\pi_k+\text{const}$. That is a Dirichlet with concentrations
 $a_k+n_k$: its own density accounts for the $-1$.""",
         cases=lambda: [
-            *_arrays(
+            *with_arrays(
                 ([1, 2], [[0.9, 0.1], [0.7, 0.3]]), ([1, 2], [[0.9, 0.1], [0.7, 0.3], [0.2, 0.8]])
             ),
             (np.array([0.001, 0.5, 3]), np.random.default_rng(0).dirichlet(np.ones(3), 20)),
@@ -221,7 +217,7 @@ $a_k+n_k$: its own density accounts for the $-1$.""",
         solution=effective_weights,
         working=r"""$\mathbb E[\log\pi_k]=\psi(\alpha_k)-\psi(\sum_j\alpha_j)$. For $(2,3)$ its
 exponential is $(0.338,0.558)$, below the mean $(0.4,0.6)$ as Jensen's inequality demands.""",
-        cases=lambda: _arrays(([2, 3],), ([0.3, 1.5, 10],), ([40, 0.5, 7, 2],)),
+        cases=lambda: with_arrays(([2, 3],), ([0.3, 1.5, 10],), ([40, 0.5, 7, 2],)),
         hints=[
             "The primer gives E[log π]. The function ψ is `scipy.special.digamma`.",
             "Subtract the digamma of the sum, exponentiate, and do not normalise.",
@@ -261,7 +257,7 @@ Averaged over $\mu$ it is the logarithm of a Gamma density. Since
 $\mathbb E[(x_i-\mu)^2]=(x_i-m)^2+v$, that has $a=a_0+n/2$ and
 $b=b_0+\frac12\sum_i(x_i-m)^2+nv/2$.""",
         cases=lambda: [
-            *_arrays(([1, 2, 4], 0, 4, 2, 1), ([2, 4, 4, 4, 5, 5, 7, 9], 3, 2, 1, 3)),
+            *with_arrays(([1, 2, 4], 0, 4, 2, 1), ([2, 4, 4, 4, 5, 5, 7, 9], 3, 2, 1, 3)),
             (np.random.default_rng(0).normal(-2, 0.5, 30), -1, 0.5, 3, 2),
         ],
         hints=[
@@ -302,7 +298,7 @@ $b=b_0+\frac12\sum_i(x_i-m)^2+nv/2$.""",
         solution=spin_mean,
         working=r"""A neighbour that is $+1$ with probability $u$ has the mean $2u-1$. With
 $a=h+J\sum_jm_j$, the factor is $q(s)\propto e^{as}$, whose mean is $\tanh a$.""",
-        cases=lambda: _arrays(
+        cases=lambda: with_arrays(
             (0.3, 0.5, [0.9, 0.8, 0.6, 0.3]), (-1.0, 0.7, [0.2, 0.95]), (0.2, 0.3, [0.1, 0.4, 0.3])
         ),
         hints=[

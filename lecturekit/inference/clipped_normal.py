@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,9 +35,6 @@ class Readings(NamedTuple):
     tails: list[Tail]
 
 
-ClippedFit: TypeAlias = Fit[Normal]
-
-
 def fit_clipped_normal(
     x: ArrayLike,
     *,
@@ -46,7 +43,7 @@ def fit_clipped_normal(
     start: tuple[float, float] | None = None,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
-) -> ClippedFit:
+) -> Fit[Normal]:
     """The mean and variance that x had before it was clipped to [lower, upper].
 
     x may have any shape: all its values are one sample. `start` is (mean, var); by default it is

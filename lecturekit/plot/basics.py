@@ -1,10 +1,11 @@
 """Drawings that every lecture uses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
@@ -45,7 +46,8 @@ def histogram(ax: Axes, values: ArrayLike, bins: ArrayLike, role: str = "data") 
     numbers, edges = np.ravel(values), np.asarray(bins, float)
     heights = np.histogram(numbers, edges)[0] / (max(len(numbers), 1) * np.diff(edges))
     outline = np.column_stack([edges.repeat(2), np.r_[0, heights.repeat(2), 0]])
-    ax.add_artist(Polygon(outline, color=colour(role), alpha=0.4, linewidth=0))
+    bars = ax.add_artist(Polygon(outline, color=colour(role), alpha=0.4, linewidth=0))
+    bars.sticky_edges.y.append(0)
     ax.update_datalim(outline)
     if ax.get_autoscalex_on() or ax.get_autoscaley_on():
         ax.autoscale_view()
@@ -87,6 +89,12 @@ def image(ax: Axes, pixels: ArrayLike, title: str | None = None, **options: Any)
     ax.set_axis_off()
     if title is not None:
         ax.set_title(title, parse_math=False)
+
+
+def plain_ticks(axis: Axis, ticks: Sequence[float]) -> None:
+    """Ordinary numbers on a logarithmic axis, whose own labels are mathtext and slow to draw."""
+    axis.set_ticks(ticks, [f"{tick:,g}" for tick in ticks])
+    axis.set_ticks([], minor=True)
 
 
 def padded(values: ArrayLike, margin: float) -> tuple[float, float]:

@@ -165,6 +165,7 @@ class Points(Control):
     default: Any
     panel: int
     along_x: bool
+    within: tuple[Any, ...]
 
     def build(self) -> PointsWidget:
         return PointsWidget(value=self.default)
@@ -179,7 +180,7 @@ class Points(Control):
         return value if old == self else self.default
 
     def held(self, value: Any) -> Any:
-        return _nested(value)
+        return _nested(np.clip(value, *self.within))
 
     def argument(self, value: Any) -> Any:
         return np.array(value, float) if np.ndim(value) else float(value)
@@ -224,17 +225,26 @@ def steps(history: Sized | int, start: int = 0, *, stride: int = 1) -> Any:
     return Steps(as_count(last, "The last step", least=0), start, as_count(stride, "stride"))
 
 
-def points(xy: ArrayLike | None = None, *, x: ArrayLike | None = None, panel: int = 0) -> Any:
+def points(
+    xy: ArrayLike | None = None,
+    *,
+    x: ArrayLike | None = None,
+    panel: int = 0,
+    within: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
+) -> Any:
     """Points to click or drag: one (x, y) or a list of them, or `x=` for the horizontal axis alone.
 
-    The function receives an array of the same shape, or a number for a single `x`.
+    The function receives an array of the same shape, or a number for a single `x`. A point stays
+    in its panel, and `within` (low, high), where each is a number or an (x, y) corner.
     """
     if (xy is None) == (x is None):
         raise TypeError("Give either points (x, y), or x= for points on the horizontal axis.")
     start = as_array(x if xy is None else xy, "points")  # type: ignore[arg-type]
     if start.ndim > (1 if xy is None else 2) or (xy is not None and start.shape[-1:] != (2,)):
         raise ValueError(f"points must be (x, y) pairs or x= numbers, not of shape {start.shape}.")
-    return Points(_nested(start), as_count(panel, "panel", least=0), along_x=xy is None)
+    return Points(
+        _nested(start), as_count(panel, "panel", least=0), xy is None, tuple(map(_nested, within))
+    )
 
 
 def slider(values: Sequence[Any]) -> ipywidgets.SelectionSlider:

@@ -22,7 +22,7 @@ def draw_handles(panels: Sequence[Axes], control: Points, value: Any) -> None:
     for colour, width in (("white", 4.5), ("black", 2)):
         ring = Line2D(x, y, linestyle="", marker="o", markersize=15, markerfacecolor="none")
         ring.set(markeredgecolor=colour, markeredgewidth=width, transform=transform, zorder=50)
-        ax.add_artist(ring)
+        ax.add_artist(ring).set_clip_on(False)
 
 
 def nearest_handle(

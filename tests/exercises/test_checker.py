@@ -20,6 +20,7 @@ def test_other_right_methods_pass():
     assert lk.check("stable_responsibilities", by_scipy).passed
     assert lk.check("whole_em", relabelled).passed
     assert lk.check("mixture_m_step", lambda *case: np.array(mixture_m_step(*case))).passed
+    assert lk.check("responsibility", lambda *case: responsibility(*case) + 0j).passed
     assert lk.check("responsibility", lambda *case: [responsibility(*case)]).passed
 
 

@@ -44,7 +44,7 @@ def test_the_numbers_worked_by_hand():
     assert numbers("blanket", "Outvoted")[1] == 0.027
     assert numbers("blanket", "Strong field")[1] > 0.9
     assert np.log(1 + np.sqrt(2)) / 2 == pytest.approx(0.4407, abs=5e-5)
-    assert gs.silhouette("horse").shape == (82, 100)
+    assert lk.data.silhouette("horse").shape == (82, 100)
 
 
 def test_the_staircase_forgets_the_old_x1_and_crawls_on_a_ridge():
@@ -61,13 +61,10 @@ def test_the_staircase_stays_on_its_axes_from_any_start():
     axes = Figure().subplots(1, 2)
     gs.staircase_axes(axes)
     edge = axes[0].get_ylim()[1]
-    assert gs.staircase_start(axes[0], np.array([3, -3])) == {"x1": 3, "x2": -3}
-    for y in (-edge, edge):
-        start = gs.staircase_start(axes[0], np.array([0, y]))
-        assert abs(start["x2"]) == 3.5
+    for y in lecture(6)["staircase"]._board.controls["start"].within:
         for rho in np.outer([-1, 1], [0.3, 0.6, 0.8, 0.9, 0.95, 0.99]).flat:
             conditionals = lecture(6)["correlated"](rho)
-            runs = [chain(conditionals, start.values(), 30, rng=seed) for seed in SEEDS]
+            runs = [chain(conditionals, (0, y), 30, rng=seed) for seed in SEEDS]
             assert np.abs(runs).max() < edge
 
 

@@ -216,9 +216,9 @@ def test_the_mistakes():
 
 
 def test_mean_field_denoises_sooner_and_doubts_less():
-    horse, held = lk.data.image("horse", 100, grey=True), 0
+    held = 0
     for seed in SEEDS:
-        s, x = mf.noisy_silhouette(horse, 1, seed)
+        s, x = mf.noisy_silhouette("horse", 1, seed)
         model = lk.Ising.from_noisy(x, 1, 0.7)
         chain, fit = model.gibbs(100, rng=[seed, 1]), model.mean_field(max_iter=100, tol=0)
         early, sampled = mf.error(fit.history[5], s), mf.error(chain.mean_until(5), s)

@@ -1,10 +1,12 @@
 """Drive every live figure of every notebook as a student would, and harder."""
 
 import base64
+import io
 import zlib
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from lecturekit.plot.theme import themed
 from tests.notebooks.layout import layout_faults
@@ -91,6 +93,31 @@ def test_every_control_at_its_extremes(figure):
         for corner in [(-1, -1), (2, 2), (-1, 2), (2, -1)]:
             drag(figure, place, corner)
             assert_picture_or_plain_message(figure)
+
+
+def odd_files(accept):
+    """Files that users may upload, and whether a picture must come of each."""
+    rng = np.random.default_rng(0)
+    yield b"not what it says", False
+    if "image" not in accept:
+        rows = "".join(f"{a:.2f},{b:.4g}\n" for a, b in rng.normal(0, [1, 1e6], (5000, 2)))
+        yield f"price $,cost $\n{rows}".encode(), True
+        yield b"a,b\n1,5\n2,5\n3,5\n", False
+        return
+    shapes = [(700, 300, 3), (200, 320), (150, 150, 4), (1, 1), (2, 400, 3)]
+    for shape in shapes:
+        for pixels in (rng.integers(256, size=shape, dtype=np.uint8), np.full(shape, 99, np.uint8)):
+            file = io.BytesIO()
+            Image.fromarray(pixels).save(file, "PNG")
+            yield file.getvalue(), bool(min(shape[:2]) > 100 and np.ptp(pixels))
+
+
+def test_uploads_give_a_picture_or_a_plain_message(figure):
+    for name, widget in figure.controls.items():
+        for content, usable in odd_files(widget.accept) if hasattr(widget, "accept") else ():
+            figure._update({}, {name: ({"name": "mine", "content": memoryview(content)},)})
+            assert_picture_or_plain_message(figure)
+            assert not (usable and figure._shot.error), figure._shot.readout
 
 
 def test_random_combinations_of_controls(cell_and_figure):

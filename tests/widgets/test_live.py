@@ -154,6 +154,15 @@ def test_a_drag_moves_the_nearest_point_and_stays_in_its_panel():
     assert np.allclose(figure.controls["spots"].value, [(0, 100), (2, 20)])
 
 
+def test_a_point_stays_within_its_bounds():
+    @lk.live
+    def figure(ax):
+        return lambda spot=lk.points((0.5, 0.5), within=((0.2, 0), (1, 0.7))): None
+
+    drag(figure, (0.5, 0.5), (0, 0))
+    assert figure.controls["spot"].value == (0.2, 0.7)
+
+
 def test_an_upload_reaches_the_scene_until_reset():
     @lk.live(file=lk.upload())
     def figure(ax, file=None):

@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from lecturekit import plot
-from lecturekit.inference.clipped_normal import ClippedFit
+from lecturekit.inference.ascent import Fit
 from lecturekit.inference.normal import Normal
 from lecturekit.lectures.em.hidden_values import COVARIANCE
 from lecturekit.support.inputs import Array
@@ -115,7 +115,7 @@ def draw_lost(ax: Axes, unclipped: Array) -> None:
     plot.histogram(ax, unclipped, np.arange(1, ax.get_xlim()[1], GREY_BIN), "approximation")
 
 
-def draw_recovery(ax: Axes, unclipped: Array, fit: ClippedFit) -> str:
+def draw_recovery(ax: Axes, unclipped: Array, fit: Fit[Normal]) -> str:
     """EM's density, and mean ± sd by each method. Gives the same numbers in words."""
     truth = Normal(unclipped.mean(), unclipped.var())
     found = {"truth": truth, "ignore": fit.history[0], "EM": fit.params}

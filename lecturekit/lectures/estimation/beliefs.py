@@ -13,6 +13,7 @@ from scipy.stats import norm
 from lecturekit import plot
 from lecturekit.inference.conjugate import BetaBernoulli, NormalInverseGamma, NormalMean
 from lecturekit.lectures.estimation.readings import TRUE_MEAN, TRUE_SD
+from lecturekit.plot.basics import plain_ticks
 from lecturekit.plot.theme import SERIES
 from lecturekit.support.inputs import Array
 
@@ -85,7 +86,7 @@ def belief_axes(axes: Sequence[Axes]) -> None:
     roles = {role: role for role in ("prior", "likelihood", "posterior")}
     plot.legend(axes[0], roles, ncols=3, loc="upper center", columnspacing=1)
     axes[1].set(xscale="log", xlim=(0.85, 120), ylim=(-3, 10), xlabel="readings n", ylabel="μ")
-    _plain_ticks(axes[1].xaxis, [1, 3, 10, 30, 100])
+    plain_ticks(axes[1].xaxis, [1, 3, 10, 30, 100])
     band = plot.style("posterior", linewidth=9, alpha=0.25)
     entries = {"ML": ML_MARK, "MAP": MAP_MARK, "± 2 sd": band}
     plot.legend(axes[1], entries, ncols=2, columnspacing=0.5)
@@ -118,7 +119,7 @@ def draw_beliefs(axes: Sequence[Axes], prior: NormalMean, x: Array) -> None:
 def predictive_axes(axes: Sequence[Axes]) -> None:
     """Axes for the posterior over (μ, σ²), and for predictives over the true density."""
     axes[0].set(yscale="log", xlim=(28, 228), ylim=(1, 3e5), xlabel="mean μ", ylabel="variance σ²")
-    _plain_ticks(axes[0].yaxis, [1, 10, 100, 1000, 10_000])
+    plain_ticks(axes[0].yaxis, [1, 10, 100, 1000, 10_000])
     marks = {"posterior": _ring("posterior"), "truth": TRUE_MARK, "ML": ML_MARK, "MAP": MAP_MARK}
     plot.legend(axes[0], marks, ncols=2, loc="upper center", columnspacing=1)
     axes[1].set(xlim=(-10, 266), ylim=(-0.57, 1.05))
@@ -202,8 +203,3 @@ def _shade(ax: Axes, x: Array, y: Array, role: str, linewidth: float = 1.2) -> N
     colour = plot.colour(role)
     outline = np.column_stack([x, y])
     ax.add_artist(Polygon(outline, fc=to_rgba(colour, 0.2), ec=colour, linewidth=linewidth))
-
-
-def _plain_ticks(axis: Any, ticks: Sequence[int]) -> None:
-    axis.set_ticks(ticks, [f"{tick:,}" for tick in ticks])
-    axis.set_ticks([], minor=True)

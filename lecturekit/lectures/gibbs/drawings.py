@@ -23,7 +23,6 @@ LAST_LAG = 60
 LAST_DISTANCE = 12
 RECENT_DRAWS = 25
 STAIRCASE_EDGE = 5.2
-FURTHEST_START = 3.5  # from any further out, some of the staircase's seeds step over its edge
 LINEAR_MEANS = 4  # the trace of a mixture's means is on a logarithmic scale beyond this
 
 _DOTS: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 4}
@@ -40,13 +39,6 @@ def staircase_axes(axes: Sequence[Axes]) -> None:
     plot.legend(axes[0], {"target": "truth", "chain": "estimate", "slice": "proposal"}, **_ABOVE)
     draw = plot.style("estimate", **_DOTS | {"markersize": 9})
     plot.legend(axes[1], {"full conditional": "proposal", "the draw": draw}, **_ABOVE)
-
-
-def staircase_start(ax: Axes, ring: Array) -> dict[str, float]:
-    """The state at the ring. From a ring too high or low, a grey line leads to the state used."""
-    x1, x2 = ring[0], np.clip(ring[1], -FURTHEST_START, FURTHEST_START)
-    ax.plot([x1, x1], [ring[1], x2], **plot.style("data", linestyle="dotted", linewidth=1.5))
-    return {"x1": x1, "x2": x2}
 
 
 def draw_target(ax: Axes, rho: float) -> None:

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, ndtri
 
-from lecturekit import data
 from lecturekit.inference.gibbs import State
 from lecturekit.inference.mixture import GaussianMixture
 from lecturekit.inference.mixture_prior import MixturePrior
@@ -76,12 +74,6 @@ def mixture_prior(name: str) -> MixturePrior:
     """A "weak" prior, or a "strong" one that insists on equal weights and variances of 1."""
     weak = as_choice(name, "prior", ["weak", "strong"]) == "weak"
     return MixturePrior(1, 0, 0.1, 3, 3) if weak else MixturePrior(20, 0, 0.1, 40, 40)
-
-
-def silhouette(source: Any, size: int = 100) -> NDArray[np.int_]:
-    """A picture as spins: +1 where it is brighter than its mean, and −1 elsewhere."""
-    grey = data.image(source, size, grey=True)
-    return np.where(grey > grey.mean() + 1e-9, 1, -1)  # rounding must not decide a flat picture
 
 
 def wrong(estimate: ArrayLike, truth: ArrayLike) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from lecturekit.inference.importance import ImportanceSample
 from lecturekit.lectures.importance.exact import GRID, Integrand, P
 from lecturekit.lectures.importance.template import SIDE, Search
 from lecturekit.lectures.importance.toys import rounded, running_mean
-from lecturekit.plot.basics import padded
+from lecturekit.plot.basics import padded, plain_ticks
 from lecturekit.support.inputs import Array
 
 FIRST = 10  # a running estimate is drawn from this many draws on
@@ -51,7 +51,7 @@ def running_axes(
 ) -> None:
     """Axes for an estimate against the number of draws, with the truth across them."""
     ax.set(xscale="log", xlim=(FIRST, 1.8 * n), ylim=limits, xlabel="draws n", ylabel=label)
-    _plain_ticks(ax.xaxis, [t for t in (10, 100, 1000, 10_000) if t <= n])
+    plain_ticks(ax.xaxis, [t for t in (10, 100, 1000, 10_000) if t <= n])
     ax.axhline(truth, **plot.style("truth"))
     entries: dict[str, Any] = {"estimate": "estimate", "truth": "truth"}
     _legend_above(ax, entries | ({"± 2 s.e.": BAND} if band else {}))
@@ -91,7 +91,7 @@ def weight_axes(ax: Axes) -> None:
     ax.set(
         xlim=(-5, 5), ylim=(-0.15, 3e4), xticks=[-4, -2, 0, 2, 4], xlabel="x", ylabel="weight p/q"
     )
-    _plain_ticks(ax.yaxis, [0, 1, 10, 100, 1000, 10_000])
+    plain_ticks(ax.yaxis, [0, 1, 10, 100, 1000, 10_000])
 
 
 def draw_weights(ax: Axes, run: ImportanceSample) -> None:
@@ -134,7 +134,7 @@ def dimension_axes(axes: Sequence[Axes], most: int, n: int) -> None:
     plot.legend(axes[0], DENSITIES)
     axes[1].set(yscale="log", xlim=(-2, most + 3), ylim=(0.75, 1.5 * n))
     axes[1].set(xlabel="dimension d", ylabel="ESS")
-    _plain_ticks(axes[1].yaxis, [1, 10, 100, 1000])
+    plain_ticks(axes[1].yaxis, [1, 10, 100, 1000])
     measured = plot.style("estimate", marker="o", linestyle="none")
     _legend_above(axes[1], {"formula": "truth", "this run": measured})
 
@@ -208,9 +208,3 @@ def _legend_above(ax: Axes, entries: dict[str, Any]) -> None:
 def _counts(n: int) -> Any:
     """Enough of the counts up to n for a curve on a logarithmic axis."""
     return np.unique(np.geomspace(FIRST, n, 250).round().astype(int))
-
-
-def _plain_ticks(axis: Any, ticks: Sequence[int]) -> None:
-    # The default labels of a logarithmic axis are mathtext, which is slow.
-    axis.set_ticks(ticks, [f"{tick:,}" for tick in ticks])
-    axis.set_ticks([], minor=True)

@@ -21,7 +21,7 @@ from lecturekit.lectures.mcmc.paths import (
     draw_photo,
     plane_axes,
 )
-from lecturekit.lectures.mcmc.toys import MISTAKES, PLANES, PROPOSALS, remember_last
+from lecturekit.lectures.mcmc.toys import MISTAKES, PLANES, PROPOSALS
 
 __all__ = [
     "MISTAKES",
@@ -44,7 +44,6 @@ __all__ = [
     "mistake_axes",
     "noisy_photo",
     "plane_axes",
-    "remember_last",
     "three_state_axes",
     "verdict_axes",
 ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
 from lecturekit.inference import targets
 from lecturekit.inference.metropolis import Chains
@@ -84,8 +83,3 @@ MISTAKES = {
         targets.gamma(3), 1.0, lambda s: WithoutHastings(MultiplicativeWalk(s)), MultiplicativeWalk
     ),
 }
-
-
-def remember_last(function: Callable) -> Callable:
-    """Keep the last result, so that stepping through a run does not run it again."""
-    return lru_cache(maxsize=1)(function)

@@ -13,7 +13,7 @@ from lecturekit.inference.kmeans import Partition
 from lecturekit.inference.mixture import GaussianMixture
 from lecturekit.inference.mixture_em import MixtureFit, fit_mixture
 from lecturekit.lectures.mixtures.toys import example
-from lecturekit.plot.basics import iteration_axes
+from lecturekit.plot.basics import iteration_axes, plain_ticks
 from lecturekit.plot.theme import series_colours
 from lecturekit.support.inputs import Array, as_points
 
@@ -108,8 +108,7 @@ def draw_spike_profile(ax: Axes, x: Array) -> None:
     spikes = [GaussianMixture([1 - share, share], means, [rest, sd**2]) for sd in sds]
     plot.curve(ax, sds, [spike.log_density(x).sum() for spike in spikes], "likelihood")
     ax.set(xscale="log", xlim=(1.5, 1e-5), ylim=(-34, -20))
-    ax.set_xticks([1, 1e-2, 1e-4], ["1", "0.01", "0.0001"])
-    ax.minorticks_off()
+    plain_ticks(ax.xaxis, [1, 1e-2, 1e-4])
     ax.set(xlabel="sd of the orange component", ylabel="log-likelihood L")
     steps = plot.style("estimate", marker="o", linewidth=1)
     plot.legend(ax, {"centred on the lone point": "likelihood", "EM": steps}, loc="upper left")

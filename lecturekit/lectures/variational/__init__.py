@@ -27,7 +27,6 @@ from lecturekit.lectures.variational.drawings import (
     log_axes,
     mark,
     pixel_axes,
-    start_in_square,
     sweep_axes,
 )
 from lecturekit.lectures.variational.toys import (
@@ -36,7 +35,6 @@ from lecturekit.lectures.variational.toys import (
     mirrored_pair,
     nearest_gaussian,
     noisy_silhouette,
-    remembered,
     standard_faithful,
     unequal_pair,
     unsure,
@@ -70,9 +68,7 @@ __all__ = [
     "nearest_gaussian",
     "noisy_silhouette",
     "pixel_axes",
-    "remembered",
     "standard_faithful",
-    "start_in_square",
     "sweep_axes",
     "unequal_pair",
     "unsure",

@@ -12,6 +12,7 @@ from lecturekit import plot
 from lecturekit.inference.variational import Gaussian
 from lecturekit.inference.variational.mean_field import MeanFieldFit
 from lecturekit.lectures.variational.toys import MirroredPair, dark_pixel, nearest_gaussian
+from lecturekit.plot.basics import plain_ticks
 from lecturekit.support.inputs import Array
 
 STAR: dict[str, Any] = {"color": "black", "linestyle": "", "marker": "*", "markersize": 14}
@@ -103,13 +104,6 @@ def factor_axes(axes: Sequence[Axes]) -> None:
     plot.legend(axes[1], {"posterior": "posterior", "q": "approximation"})
 
 
-def start_in_square(ax: Axes, ring: ArrayLike) -> Array:
-    """The point of the grey square nearest to the ring, with a dotted line between the two."""
-    start = np.clip(np.asarray(ring, float), -REACH, REACH)
-    ax.plot(*np.array([ring, start]).T, color="grey", linestyle=":", linewidth=1.5)
-    return np.asarray(start, float)
-
-
 def draw_factors(axes: Sequence[Axes], target: Gaussian, fit: MeanFieldFit) -> None:
     """The target and q at two sds, the path of q's mean, and q's first marginal."""
     q = fit.params
@@ -123,9 +117,8 @@ def draw_factors(axes: Sequence[Axes], target: Gaussian, fit: MeanFieldFit) -> N
 def log_axes(ax: Axes, last: int, ticks: Sequence[float], step: str) -> None:
     """KL on a logarithmic scale, from the first tick to the last, against the step."""
     ax.set(yscale="log", xlim=(0, last), ylim=(ticks[0], ticks[-1]), xlabel=step, ylabel="KL")
-    ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    plain_ticks(ax.yaxis, ticks)
     ax.set_xticks(np.linspace(0, last, 6))
-    ax.minorticks_off()
 
 
 def sweep_axes(axes: Sequence[Axes], last: int) -> None:

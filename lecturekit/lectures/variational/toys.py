@@ -1,9 +1,8 @@
 """The small models and data sets that the figures use."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -93,12 +92,6 @@ def unequal_pair(distance: float) -> GaussianMixture:
     return GaussianMixture([0.6, 0.4], [-distance / 2, distance / 2], [1, 1])
 
 
-def noisy_silhouette(photo: Array, noise_sd: float, seed: int) -> tuple[Array, Array]:
-    """Spins s, +1 where a grey photograph is brighter than its mean, and x = s + noise."""
-    s = np.where(photo > photo.mean() + 1e-9, 1.0, -1.0)  # rounding must not split a flat picture
-    return s, s + noise_sd * np.random.default_rng(seed).standard_normal(s.shape)
-
-
 def error(means: Array, s: Array) -> float:
     """The share of pixels whose estimated mean has the wrong sign."""
     return float(np.mean((means > 0) != (s > 0)))
@@ -109,6 +102,7 @@ def unsure(means: Array) -> float:
     return float(np.mean(np.abs(means) < 0.8))
 
 
-def remembered(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Keep a function's last few results, so that stepping through a run does not repeat it."""
-    return lru_cache(maxsize=4)(function)
+def noisy_silhouette(source: Any, noise_sd: float, seed: int) -> tuple[Array, Array]:
+    """The spins s of a picture, and x = s + noise."""
+    s = data.silhouette(source).astype(float)
+    return s, s + noise_sd * np.random.default_rng(seed).standard_normal(s.shape)
