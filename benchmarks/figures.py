@@ -7,7 +7,6 @@ Give lecture numbers to measure only those: `python -m benchmarks.figures 3 5`.
 import gc
 import sys
 import time
-from contextlib import redirect_stdout
 from statistics import median
 
 import numpy as np
@@ -89,8 +88,7 @@ def main(lectures=()):
 def measure_lecture(path, limit):
     print(f"\n{path.stem:46} {'median':>7} {'worst':>7} {'interact':>9}  (ms)")
     sliders, steppers, slow = [], [], []
-    with redirect_stdout(None):
-        figures = figures_of(path)
+    figures = figures_of(path)
     freeze_imports()  # as in a notebook
     for title, figure in figures.items():
         for name, control in list(figure._board.controls.items()):

@@ -1,5 +1,6 @@
 """Run All in a real kernel on one core: its time, and the kernel's memory then and after use."""
 
+import inspect
 import os
 import sys
 import time
@@ -8,15 +9,14 @@ import nbformat
 import psutil
 from nbclient import NotebookClient
 
-from tests.notebooks.running import FOLDER, NOTEBOOKS
+from tests.notebooks.running import NOTEBOOKS, choices
 
 CHANGES = 1000
 USE = f"""
-import sys; sys.path.insert(0, {str(FOLDER.parent)!r})
-import numpy, lecturekit
-from tests.notebooks.running import choices
+import ipywidgets, numpy as np, lecturekit
+{inspect.getsource(choices)}
 _figures = [v for v in list(globals().values()) if isinstance(v, lecturekit.LiveFigure)]
-_rng = numpy.random.default_rng(0)
+_rng = np.random.default_rng(0)
 _done = 0
 while _done < {CHANGES}:
     _widgets = [w for f in _figures for w in f.controls.values() if len(choices(w)) > 1]

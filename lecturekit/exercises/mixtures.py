@@ -243,8 +243,8 @@ $0.7\,\mathcal N(1\mid 2,2^2)=0.1232$. The first one's share of their sum is $0.
             "A density is `np.exp(-0.5 * ((x - means) / sds) ** 2) / (sds * np.sqrt(2 * np.pi))`."
             " Multiply by the weights, then divide entry 0 by the sum.",
         ],
-        mistakes={
-            **_density_mistakes(responsibility),
+        mistakes=_density_mistakes(responsibility)
+        | {
             "This is the joint p(x, z = first). Divide it by p(x), the sum over all components.": (
                 lambda x, w, m, s: _joint(x, w, m, s)[0]
             ),
@@ -333,8 +333,8 @@ point. The largest term is then $e^0=1$, so the sum cannot be zero.""",
             "You added the weights to the log-densities. Add their logarithms.": (
                 lambda x, w, m, s: stable_responsibilities(x, np.exp(w), m, s)
             ),
-            **_density_mistakes(stable_responsibilities),
-        },
+        }
+        | _density_mistakes(stable_responsibilities),
     ),
     Exercise(
         solution=shared_variance,
@@ -361,12 +361,12 @@ $-\frac{n}{2v}+\frac{S}{2v^2}$, is zero at $v=S/n$.""",
                 lambda x, r, m: np.mean((x[:, None] - m) ** 2)
             ),
             "You lost a ½: both the log v term and the squares carry one, and they cancel.": (
-                lambda *case: shared_variance(*case) / 2
+                lambda x, r, m: shared_variance(x, r, m) / 2
             ),
             "You divided by n − K. That corrects a bias, but the maximum of Q has n.": (
                 lambda x, r, m: shared_variance(x, r, m) * len(x) / (len(x) - len(m))
             ),
-            "This is σ. Return σ².": lambda *case: np.sqrt(shared_variance(*case)),
+            "This is σ. Return σ².": lambda x, r, m: np.sqrt(shared_variance(x, r, m)),
             "This is the variance of all the data, which includes the spread between the "
             "components. Measure each point from each component's mean.": lambda x, r, m: x.var(),
         },

@@ -125,13 +125,13 @@ class LiveFigure:
         close_all(self.widget)
 
     def __repr__(self) -> str:
-        return "\n".join(filter(None, (self.description, self._shot.readout)))
+        return "\n".join(filter(None, (self.description, self._readout)))
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
         data = {
             "text/plain": repr(self),
-            "image/png": base64.b64encode(self._shot.png()).decode(),
+            "image/png": base64.b64encode(self.render().png()).decode(),
             "application/vnd.jupyter.widget-view+json": view,
         }
         picture = {"width": WIDTH, "alt": self.description}
@@ -141,7 +141,8 @@ class LiveFigure:
         self._update(self._board.values, {})
 
     def _update(self, current: Values, given: Values) -> None:
-        shot = self._shot = self._shoot(current, given, on_screen=True)
+        shot = self._shoot(current, given, on_screen=True)
+        self._readout, self._error = shot.readout, shot.error
         with self._picture.hold_sync():
             self._picture.jpeg = shot.jpeg()
             self._picture.readout = "" if shot.error else shot.readout

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -15,6 +16,10 @@ from lecturekit.widgets.snapshot import Changes, Snapshot
 
 # Added to zorder: a frame lies over its scene, and spines and legends over both.
 FRAME_LAYER, TOP_LAYER = 1e3, 1e6
+# Only the scenes used last keep their pixels: a dozen, or three on a high-density screen.
+KEPT_PIXELS = 4e6
+
+_backgrounds: WeakKeyDictionary["Scene", Any] = WeakKeyDictionary()
 
 
 class Scene:
@@ -48,17 +53,18 @@ class Scene:
         self, frame: Callable[[], str], density: float, *, afresh: bool = False
     ) -> tuple[Image.Image, str]:
         """The picture with what `frame` adds, and its readout."""
-        if self.figure.dpi != DPI * density:
+        if self.figure.dpi != DPI * density or self not in _backgrounds:
             self.figure.set_dpi(DPI * density)
             self._draw_background()
             self._snapshot.settle()
+        background = _backgrounds[self] = _backgrounds.pop(self)  # now the one used last
         with self._showing(frame) as (readout, changes):
             renderer = self._canvas.get_renderer()
             self.redrawn = afresh or not changes.only_added
             if self.redrawn:
                 self._canvas.draw()
             else:
-                renderer.restore_region(self._background)
+                renderer.restore_region(background)
                 for artist in (*sorted(changes.added, key=Artist.get_zorder), *self._spines):
                     artist.draw(renderer)
                 for x, y, pixels in self._legend_pixels:
@@ -73,6 +79,7 @@ class Scene:
 
     def close(self) -> None:
         """Free the large arrays now: the garbage collector may take dozens of scenes to come."""
+        _backgrounds.pop(self, None)
         for ax in self.figure.axes:
             for artist in (*ax.images, *ax.collections, *ax.lines):
                 artist.remove()
@@ -105,7 +112,10 @@ class Scene:
         for artist in on_top:
             artist.set_visible(True)
         renderer = self._canvas.get_renderer()
-        self._background = renderer.copy_from_bbox(self.figure.bbox)
+        _backgrounds.pop(self, None)
+        while (len(_backgrounds) + 1) * renderer.width * renderer.height > KEPT_PIXELS:
+            del _backgrounds[next(iter(_backgrounds))]
+        _backgrounds[self] = renderer.copy_from_bbox(self.figure.bbox)
         # Laying out a legend takes as long as a whole frame, so its pixels are kept instead.
         self._legend_pixels = []
         for legend in self._legends:

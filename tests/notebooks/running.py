@@ -1,5 +1,7 @@
 """Run a notebook's code in this process, so that tests can reach its figures and names."""
 
+from contextlib import redirect_stdout
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -20,8 +22,9 @@ def cells_of(path, kind=None):
 
 def run(path):
     names = {"__name__": "__main__"}
-    for cell in cells_of(path, "code"):
-        exec(compile(cell.source, f"{path.name}, cell {cell.id}", "exec"), names)
+    with redirect_stdout(None):
+        for cell in cells_of(path, "code"):
+            exec(compile(cell.source, f"{path.name}, cell {cell.id}", "exec"), names)
     return names
 
 
@@ -81,3 +84,9 @@ def handle_places(figure):
     panels = figure._shown.scene.panels
     boxes = [panels[control.panel].get_position() for control, _ in figure._points().values()]
     return [((box.x0 + box.x1) / 2, 1 - (box.y0 + box.y1) / 2) for box in boxes]
+
+
+def uploaded(name, content):
+    """A file as an upload button holds it."""
+    details = {"type": "", "size": len(content), "last_modified": datetime.now()}
+    return {"name": name, "content": memoryview(content), **details}

@@ -19,6 +19,7 @@ from tests.notebooks.running import (
     figures_of,
     handle_places,
     has_points,
+    uploaded,
 )
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -45,11 +46,11 @@ def figure(cell_and_figure):
 
 
 def assert_picture_or_plain_message(figure):
-    error = figure._shot.error
+    error = figure._error
     # NumPy's and SciPy's own ValueErrors are no plain message: ours end in a full stop.
     plain = type(error) is ValueError and str(error).endswith(".")
-    assert error is None or plain, (figure._board.values, figure._shot.readout)
-    assert "nan" not in figure._shot.readout.split()
+    assert error is None or plain, (figure._board.values, figure._readout)
+    assert "nan" not in figure._readout.split()
 
 
 def test_after_run_all_it_still_shows_what_the_notebook_stores(cell_and_figure):
@@ -67,11 +68,13 @@ def test_every_preset_draws_cleanly(figure):
     assert figure.presets or not figure.controls
     for name, values in [(None, {}), *figure.presets.items()]:
         figure.apply_preset(name)
-        assert figure._shot.error is None, (name, figure._shot.readout)
+        assert figure._error is None, (name, figure._readout)
         assert not figure._shown.scene.redrawn, f"{name}: the frame changes the scene"
-        assert figure._shot == figure.at_preset(name), f"{name}: a control cannot hold its value"
+        assert figure._picture.jpeg == figure.at_preset(name).jpeg(), (
+            f"{name}: a control cannot hold its value"
+        )
         assert layout_faults(figure, values) == [], name
-        assert figure._shot.readout.count("\n") < 2
+        assert figure._readout.count("\n") < 2
 
 
 def test_a_frame_over_the_cached_scene_equals_a_fresh_render(figure):
@@ -80,7 +83,7 @@ def test_a_frame_over_the_cached_scene_equals_a_fresh_render(figure):
     stage = figure._shown
     with themed():
         fresh, _ = stage.scene.paint(stage.frame(figure._board.values), 1, afresh=True)
-    assert np.abs(np.asarray(fresh, int) - np.asarray(figure._shot.picture, int)).max() <= 3
+    assert np.abs(np.asarray(fresh, int) - np.asarray(figure.render().picture, int)).max() <= 3
 
 
 def test_every_control_at_its_extremes(figure):
@@ -113,11 +116,11 @@ def odd_files(accept):
 
 
 def test_uploads_give_a_picture_or_a_plain_message(figure):
-    for name, widget in figure.controls.items():
+    for widget in figure.controls.values():
         for content, usable in odd_files(widget.accept) if hasattr(widget, "accept") else ():
-            figure._update({}, {name: ({"name": "mine", "content": memoryview(content)},)})
+            widget.value = [uploaded("mine", content)]
             assert_picture_or_plain_message(figure)
-            assert not (usable and figure._shot.error), figure._shot.readout
+            assert not (usable and figure._error), figure._readout
 
 
 def test_random_combinations_of_controls(cell_and_figure):

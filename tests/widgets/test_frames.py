@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import lecturekit as lk
+from lecturekit.widgets import scene
 
 ADDITIONS = {
     "line in the next colour": lambda ax, line: ax.plot([0, 1], [1, 0]),
@@ -99,3 +100,13 @@ def test_figures_that_share_a_buffer_keep_their_own_pictures():
     before = first.frame(act=True)
     figure_with("background", []).frame(act=True)
     assert first.frame(act=True) == before
+
+
+def test_a_scene_whose_pixels_were_dropped_draws_them_again_without_running():
+    runs = []
+    first = figure_with("text", runs)
+    before = first.frame(act=True)
+    others = [figure_with("text", []) for _ in range(13)]
+    assert first._shown.scene not in scene._backgrounds
+    assert first.frame(act=True) == before == others[-1].frame(act=True)
+    assert len(runs) == 1

@@ -1,7 +1,6 @@
 """A live figure as its author and its user meet it."""
 
 import io
-from datetime import datetime
 
 import ipywidgets
 import numpy as np
@@ -12,7 +11,7 @@ from PIL import Image
 import lecturekit as lk
 from lecturekit.widgets import cells
 from tests.notebooks.layout import layout_faults
-from tests.notebooks.running import drag
+from tests.notebooks.running import drag, uploaded
 
 
 def stepper(runs=None):
@@ -168,8 +167,7 @@ def test_an_upload_reaches_the_scene_until_reset():
     def figure(ax, file=None):
         return f"{file.name}: {file.read()}" if file else "none"
 
-    entry = {"name": "a.csv", "type": "", "size": 1, "last_modified": datetime.now()}
-    figure.controls["file"].value = [entry | {"content": memoryview(b"x")}]
+    figure.controls["file"].value = [uploaded("a.csv", b"x")]
     assert shown(figure) == "a.csv: b'x'"
     figure.apply_preset(None)
     assert shown(figure) == "none"
