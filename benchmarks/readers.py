@@ -5,9 +5,9 @@ import io
 import numpy as np
 import pandas as pd
 from PIL import Image
-from timing import best_seconds, report
 
 import lecturekit as lk
+from benchmarks.timing import best_seconds, report
 
 
 def compare_table(name, table, **options):
