@@ -64,7 +64,7 @@ def normalise(log_joint: Array) -> tuple[Array, Array]:
             np.exp(block.clip(-NEGLIGIBLE, 0, out=block), out=block)
             block *= matters
         sums = np.add.reduce(block)
-        block *= np.reciprocal(sums)
+        block /= sums
         np.add(largest, np.log(sums), out=log_sums[rows])
     return log_joint, log_sums
 

@@ -92,10 +92,8 @@ def fit_mixture(
     rng = as_generator(rng)
     stochastic = variant == "stochastic"
 
-    def run(attempt: int) -> Fit[GaussianMixture]:
+    def run(_: int) -> Fit[GaussianMixture]:
         start = start_mixture(points, k, init, w, rng)
-        if attempt == 0 and prior is None:
-            require_spread(points, X, covariance)
         steps = em_steps(points, w, start, covariance, variant, prior, rng)
         return ascend(
             steps,
@@ -106,6 +104,8 @@ def fit_mixture(
         )
 
     best = best_of(restarts, run)
+    if best.status == "collapsed" and prior is None:
+        require_spread(points, X, covariance)  # the fault may lie with a column, not a component
     is_likelihood = prior is None and variant != "hard"
     return MixtureFit(
         **vars(best),
