@@ -34,10 +34,11 @@ def export(site: Path, notebooks: list[Path], *, solutions: bool = False) -> Pat
             print(f"{name} from {path}", flush=True)
             bodies[name] = _link_to_pages(body, notebooks)
 
+    notice = "<p><b>Instructor's copy, with answers and solutions.</b></p>" * solutions
     titles = {name: _title(body) or escape(name) for name, body in bodies.items()}
     for name, body in bodies.items():
-        files[name] = _page(titles[name], _navigation(name, titles), body)
-    files["index.html"] = _page(COURSE_TITLE, "", _contents(titles, bodies))
+        files[name] = _page(titles[name], _navigation(name, titles), notice + body)
+    files["index.html"] = _page(COURSE_TITLE, "", notice + _contents(titles, bodies))
     write_files(site, files)
     return site / "index.html"
 

@@ -16,6 +16,16 @@ from . import presets
 from .execution import execute, read_notebook
 
 
+class _Renderer(IPythonRenderer):
+    """To embed pictures, nbconvert parses each scrap of HTML alone, which closes its open tags."""
+
+    def block_html(self, html: str) -> str:
+        return super().block_html(html) if "<img" in html else html + "\n"
+
+    def inline_html(self, html: str) -> str:
+        return super().inline_html(html) if "<img" in html else html
+
+
 def handout(path: Path, solutions: bool) -> str:
     """The notebook at `path` as the body of a page. The file is not changed."""
     notebook = read_notebook(path)
@@ -26,7 +36,7 @@ def handout(path: Path, solutions: bool) -> str:
 
 def _cell(cell: NotebookNode, folder: Path, solutions: bool) -> str:
     tags = cell.metadata.get("tags", [])
-    if cell.cell_type == "markdown":
+    if cell.cell_type == "markdown" and "setup" not in tags:
         text = _markdown(cell.source, path=str(folder), attachments=cell.get("attachments"))
         return text.replace("<details>", "<details open>") if solutions else text
     if cell.cell_type != "code" or not cell.source.strip():
@@ -80,5 +90,5 @@ def _image(kind: str, encoded: str, alt: str) -> str:
 
 
 def _markdown(text: str, **pictures: Any) -> str:
-    renderer = IPythonRenderer(escape=False, embed_images=True, **pictures)
+    renderer = _Renderer(escape=False, embed_images=True, **pictures)
     return MarkdownWithMath(renderer=renderer).render(text)

@@ -5,6 +5,7 @@ CREDITS.md gives the source and terms of each bundled file.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,15 +50,27 @@ def silhouette(source: Source, size: int = 100) -> NDArray[np.int_]:
     return np.where(grey > grey.mean() + 1e-9, 1, -1)  # rounding must not split a flat picture
 
 
-def points(source: Source, *, most: int = 2000, columns: int = 2) -> pd.DataFrame:
-    """The first numeric columns of a table, without row numbers or incomplete rows.
+def points(
+    source: Source, *, most: int = 2000, columns: int | str | Sequence[str] = 2
+) -> pd.DataFrame:
+    """Numeric columns of a table, without incomplete rows.
 
+    `columns` is their names, as a list or with commas between, or how many to take from the left
+    once any row numbers are passed over.
     A longer table gives a random `most` of its rows, the same ones every time.
     """
-    most, columns = as_count(most, "most"), as_count(columns, "columns")
-    table = _table(source)
+    most, table = as_count(most, "most"), _table(source)
     numeric = table.select_dtypes("number").dropna(axis="columns", how="all")
-    if not numeric.empty and _starts_with_row_numbers(numeric, columns):
+    if isinstance(columns, str):
+        columns = [name.strip() for name in columns.split(",")]
+    if isinstance(columns, Sequence):
+        if unknown := [name for name in columns if name not in numeric]:
+            raise ValueError(
+                f"{name_of(source)} has no column of numbers called {unknown[0]!r}. "
+                f"It has {list(numeric.columns)!r:.300}."
+            )
+        numeric, columns = numeric[list(columns)], len(columns)
+    elif not numeric.empty and _starts_with_row_numbers(numeric, as_count(columns, "columns")):
         numeric = numeric.iloc[:, 1:]
     if numeric.shape[1] < columns:
         raise ValueError(
@@ -86,4 +99,5 @@ def _starts_with_row_numbers(numeric: pd.DataFrame, needed: int) -> bool:
     # pandas and R leave their index unnamed, beside columns that have names.
     is_unnamed = column.name == "column 1" and "column 2" not in numeric
     counts = column.iloc[0] in (0, 1) and bool((np.diff(column) == 1).all())
-    return str(column.name).lower() in ROW_NAMES or is_unnamed or (is_spare and counts)
+    name = str(column.name).lower()
+    return name in ROW_NAMES or name.endswith((" id", "_id")) or is_unnamed or (is_spare and counts)

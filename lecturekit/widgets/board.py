@@ -6,7 +6,7 @@ from typing import Any
 
 import ipywidgets
 
-from lecturekit.widgets.controls import Control, close_all, same
+from lecturekit.widgets.controls import Control, Upload, close_all, same
 
 
 class Board:
@@ -51,6 +51,13 @@ class Board:
                     self._add(name, control)
                 if not same(self.widgets[name].value, values[name]):
                     self.widgets[name].value = values[name]
+        for name, control in controls.items():
+            if (
+                isinstance(control, Upload)
+                and control.instead_of
+                and control.instead_of in controls
+            ):
+                self.widgets[control.instead_of].disabled = bool(values[name])
         self.controls = dict(controls)
         self.control_box.children = [self._views[name] for name in controls]
         self.preset_box.layout.display = None if controls else "none"

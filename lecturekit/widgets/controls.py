@@ -48,7 +48,7 @@ class Control:
 class Plain(Control):
     """One of `interact`'s abbreviations, or a ready-made ipywidget."""
 
-    def __init__(self, name: str, abbreviation: Any, default: Any = Parameter.empty) -> None:
+    def __init__(self, name: str, abbreviation: Any, default: Any, presets: Sequence[Any]) -> None:
         self._abbreviation, self._key = abbreviation, repr(abbreviation)
         widget = self._make()
         if widget is None:
@@ -57,16 +57,12 @@ class Plain(Control):
                 "(low, high, step), a list of choices, True or False, or an ipywidget."
             )
         self.default = widget.value if default is Parameter.empty else default
-        try:
-            widget.value = self.default
-        except traitlets.TraitError:
-            accepted = False
-        else:
-            accepted = same(widget.value, self.default)
+        wanted = [("The default", self.default), *(("A preset's", value) for value in presets)]
+        refused = [f"{whose} {name}={v!r}" for whose, v in wanted if not _can_hold(widget, v)]
         if widget is not abbreviation:
             close_all(widget)
-        if not accepted:
-            raise ValueError(f"The default {name}={default!r} is not among {self._key}.")
+        if refused:
+            raise ValueError(f"{refused[0]} is not among {self._key}.")
 
     def build(self) -> ipywidgets.ValueWidget:
         widget = self._make()
@@ -87,6 +83,8 @@ class Plain(Control):
         if isinstance(self._abbreviation, list | dict):  # whose choices may be arrays or tables
             return ipywidgets.Dropdown(options=self._abbreviation, equals=same)
         widget = ipywidgets.interactive.widget_from_abbrev(self._abbreviation)
+        if isinstance(self._abbreviation, str):  # half a word is rarely worth drawing
+            widget.continuous_update = False
         if widget is not self._abbreviation and isinstance(widget, ipywidgets.FloatSlider):
             if np.size(self._abbreviation) == 2:  # interact's step of 0.1 ignores the range
                 widget.step = 10.0 ** np.floor(np.log10((widget.max - widget.min) / 20))
@@ -191,13 +189,18 @@ class Upload(Control):
     """A button that takes one file."""
 
     accept: str
+    instead_of: str | None
     default: tuple[()] = ()
 
     def build(self) -> ipywidgets.FileUpload:
         return ipywidgets.FileUpload(accept=self.accept)
 
     def view(self, widget: Any, label: str) -> ipywidgets.Widget:
-        widget.description = label
+        def name_the_file(_: Any = None) -> None:
+            widget.description = widget.value[0]["name"][:24] if widget.value else label
+
+        name_the_file()
+        widget.observe(name_the_file, "value")
         return widget
 
     def retune(self, widget: Any, old: Control) -> bool:
@@ -253,9 +256,13 @@ def slider(values: Sequence[Any]) -> ipywidgets.SelectionSlider:
     return ipywidgets.SelectionSlider(options=list(zip(labels, values, strict=True)))
 
 
-def upload(accept: str = "") -> Any:
-    """A button for a file of the user's. The function receives None, or the file as a stream."""
-    return Upload(accept)
+def upload(accept: str = "", *, instead_of: str | None = None) -> Any:
+    """A button for a file of the user's. The function receives None, or the file as a stream.
+
+    The control named by `instead_of` is greyed out while there is a file. The file stays until
+    Reset, or a preset that sets that control.
+    """
+    return Upload(accept, instead_of)
 
 
 def same(a: Any, b: Any) -> bool:
@@ -273,6 +280,14 @@ def close_all(widget: ipywidgets.Widget) -> None:
         if isinstance(part, ipywidgets.Widget):
             close_all(part)
     widget.close()
+
+
+def _can_hold(widget: Any, value: Any) -> bool:
+    try:
+        widget.value = value
+    except traitlets.TraitError:
+        return False
+    return same(widget.value, value)
 
 
 def _nested(value: Any) -> Any:

@@ -14,7 +14,7 @@ from lecturekit.support.progress import silent
 from lecturekit.widgets.board import Board
 from lecturekit.widgets.canvas import WIDTH, Panels
 from lecturekit.widgets.cells import show_in_cell
-from lecturekit.widgets.controls import Control, Points, close_all
+from lecturekit.widgets.controls import Control, Points, Upload, close_all
 from lecturekit.widgets.drawing import DeclarationError, Drawing, Stage
 from lecturekit.widgets.handles import move_handle, nearest_handle
 from lecturekit.widgets.picture import Picture
@@ -67,7 +67,7 @@ class LiveFigure:
         self.presets = {name: dict(values) for name, values in presets.items()}
         words = (inspect.getdoc(function) or function.__name__.replace("_", " ")).split()
         self.description = " ".join(words)
-        self._drawing = Drawing(function, panels, controls)
+        self._drawing = Drawing(function, panels, controls, self.presets)
         # The scene on the screen, and the last other one that `frame` or `save` asked for.
         self._shown: Stage | None = None
         self._aside: Stage | None = None
@@ -114,7 +114,13 @@ class LiveFigure:
 
     def apply_preset(self, name: str | None) -> None:
         """Press a preset's button, or Reset for None."""
-        self._update({}, self.presets[name] if name else {})
+        preset = self.presets[name] if name else {}
+        uploads = {
+            key: self.controls[key].value
+            for key, control in self._board.controls.items()
+            if name and isinstance(control, Upload) and control.instead_of not in preset
+        }
+        self._update(uploads, preset)
 
     def close(self) -> None:
         """Remove the figure from the page, and free its memory."""

@@ -51,3 +51,13 @@ def test_controls_work_on_a_slide_and_the_keys_still_turn_it(deck):
     assert visible_cells(deck) == [2, 3, 4, 5]
     page.keyboard.press("ArrowLeft")
     assert visible_cells(deck) == [2]
+
+
+def test_shift_enter_stays_on_the_slide_and_a_bracket_skips_to_a_heading(deck):
+    open_slides(deck)
+    first = visible_cells(deck)
+    deck.page.keyboard.press("Shift+Enter")
+    assert visible_cells(deck) == first
+    deck.page.keyboard.press("]")
+    headings = [i for i, cell in enumerate(deck.cells()) if "".join(cell["source"])[:1] == "#"]
+    assert visible_cells(deck)[0] == headings[1]

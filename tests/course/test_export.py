@@ -28,6 +28,7 @@ def test_a_page_shows_each_preset_and_keeps_text_as_text(tmp_path):
     ]
     assert len(set(re.findall(r'<img src="(data:[^"]*)" alt="A line through', page))) == 3
     assert '<details class="code">' in page
+    assert re.search(r"<details><summary>Answer</summary>\s*<p>Because.*?</p>\s*</details>", page)
     assert 'href="01_lines.html#A-line"' in page
     assert "predicate" in page  # from the source shown, while the call that shows it is hidden
     assert ">textwrap<" not in page

@@ -87,3 +87,13 @@ def test_points_are_subsampled_evenly_and_reproducibly():
 def test_points_say_what_is_lacking(text, message):
     with pytest.raises(ValueError, match=rf"mine\.csv: {message}"):
         lk.data.points(upload(text))
+
+
+def test_points_by_column_name(tmp_path):
+    path = tmp_path / "class.csv"
+    path.write_text("Student ID,Year,Height,Weight\n907,2,170,60\n412,1,180,75\n")
+    assert list(lk.data.points(path)) == ["Year", "Height"]
+    for columns in (["Weight", "Height"], "Weight, Height"):
+        assert lk.data.points(path, columns=columns).to_numpy().tolist() == [[60, 170], [75, 180]]
+    with pytest.raises(ValueError, match="no column of numbers called 'Mass'"):
+        lk.data.points(path, columns=["Mass"])

@@ -110,8 +110,9 @@ def test_a_bug_in_a_frame_names_its_kind_and_leaves_no_trace():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"m": (0, 5)}, "m is a parameter of neither"),
+        ({"m": (0, 5)}, "m is not a parameter of the scene"),
         ({"n": (5, 9)}, "default n=2 is not among"),
+        ({"n": (0, 5), "presets": {"A": {"n": 50}}}, "preset's n=50 is not among"),
         ({"n": None}, "not a control"),
         ({"presets": {"A": {"m": 1}}}, "no control called m"),
     ],
@@ -160,6 +161,36 @@ def test_a_point_stays_within_its_bounds():
 
     drag(figure, (0.5, 0.5), (0, 0))
     assert figure.controls["spot"].value == (0.2, 0.7)
+
+
+@pytest.mark.parametrize(
+    ("scene", "cause"),
+    [(lambda n=2: None, "take the axes"), (lambda ax, n: None, "n needs a control")],
+)
+def test_a_wrong_signature_is_an_error(scene, cause):
+    with pytest.raises(TypeError, match=cause):
+        lk.live(scene)
+
+
+def test_drawing_through_pyplot_gets_a_message():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    pyplot.switch_backend("agg")
+    assert "not through plt" in lk.live(lambda ax: pyplot.plot([1])).render().readout
+    assert pyplot.get_fignums() == []
+
+
+def test_an_upload_outlasts_presets_that_name_no_other_data():
+    presets = {"Big": {"n": 3}, "Other": {"data": "b"}}
+
+    @lk.live(data=["a", "b"], file=lk.upload(instead_of="data"), presets=presets)
+    def figure(ax, data="a", n=1, file=None):
+        return f"{file.name if file else data} {n}"
+
+    figure.controls["file"].value = [uploaded("mine.csv", b"x")]
+    figure.apply_preset("Big")
+    assert (shown(figure), figure.controls["data"].disabled) == ("mine.csv 3", True)
+    figure.apply_preset("Other")
+    assert (shown(figure), figure.controls["data"].disabled) == ("b 1", False)
 
 
 def test_an_upload_reaches_the_scene_until_reset():

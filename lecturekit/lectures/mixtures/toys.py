@@ -27,10 +27,8 @@ ON_A_LINE = GaussianMixture(np.full(3, 1 / 3), [-6, 4, 8], np.full(3, 0.25))
 TWO_BARS = GaussianMixture([0.5, 0.5], [[0, -1], [0, 1]], np.tile(np.diag([16, 0.09]), (2, 1, 1)))
 
 
-def example(source: Any, seed: int = 0) -> pd.DataFrame:
-    """A data set by name, or the first two numeric columns of an uploaded table."""
-    if not isinstance(source, str):
-        return data.points(source)
+def example(source: str, seed: int = 0) -> pd.DataFrame:
+    """A data set by name."""
     models = {"shapes": SHAPES, "six clusters": SIX_CLUSTERS, "on a line": ON_A_LINE}
     match as_choice(source, "The data set", ["Old Faithful", "penguins", *models]):
         case "Old Faithful":

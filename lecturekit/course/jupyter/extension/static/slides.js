@@ -4,6 +4,7 @@
   const DIRECTIONS = {
     " ": 1, ArrowRight: 1, ArrowDown: 1, PageDown: 1, ArrowLeft: -1, ArrowUp: -1, PageUp: -1,
   };
+  const SECTION_DIRECTIONS = { "]": 1, "[": -1 };
   const stylesheet = new URL("slides.css", document.currentScript.src);
   const config = JSON.parse(document.getElementById("jupyter-config-data").textContent);
   const presenting = () => document.body.dataset.jpDeckMode === "presenting";
@@ -30,8 +31,8 @@
   }
 
   // The deck moves a cell at a time, so a key press can change nothing. Move a step at a time.
-  function step(notebook, direction) {
-    const steps = [];
+  function step(notebook, direction, toHeading) {
+    let steps = [];
     notebook.widgets.forEach((cell, index) => {
       const type = slideType(cell);
       if (type === "skip" || type === "notes") return;
@@ -41,22 +42,31 @@
         steps.at(-1).show = index;
       }
     });
+    const source = ({ first }) => notebook.widgets[first].model.sharedModel.getSource();
+    if (toHeading) steps = steps.filter((step) => source(step).startsWith("#"));
     const current = steps.findLastIndex(({ first }) => first <= notebook.activeCellIndex);
     notebook.activeCellIndex = steps[current + direction]?.show ?? notebook.activeCellIndex;
     notebook.mode = "command";
     notebook.activeCell.node.focus({ preventScroll: true });
   }
 
-  function onKey(event, notebook) {
-    const direction = DIRECTIONS[event.key] * (event.key === " " && event.shiftKey ? -1 : 1);
-    if (!direction || event.ctrlKey || event.altKey || event.metaKey) return;
+  function onKey(event, notebook, app) {
+    if (event.key === "Enter" && event.shiftKey) {
+      // Running and moving on would take an exercise's verdict off the screen.
+      event.preventDefault();
+      event.stopImmediatePropagation();
+      return app.commands.execute("notebook:run-cell");
+    }
+    const section = SECTION_DIRECTIONS[event.key]; // some keyboards need AltGr for these
+    const direction = section ?? DIRECTIONS[event.key] * (event.key === " " && event.shiftKey ? -1 : 1);
+    if (!direction || (!section && (event.ctrlKey || event.altKey || event.metaKey))) return;
     // Text and sliders keep the keys that they use. The page keys, which clickers send, always turn.
     const typing = event.target.closest("[contenteditable], input, textarea, select, .jp-Dialog");
     const sliding = event.target.closest(".noUi-handle") && event.key !== " ";
     if ((typing || sliding) && !event.key.startsWith("Page")) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    step(notebook, direction);
+    step(notebook, direction, Boolean(section));
   }
 
   // What `lecturekit present` asks for: run the lecture, and show its first slide.
@@ -88,9 +98,16 @@
       prepareCells(slides());
       for (const cell of slides().widgets) layout.observe(cell.node);
     };
-    new MutationObserver(update).observe(document.body, { attributeFilter: ["data-jp-deck-mode"] });
+    const switchMode = () => {
+      update();
+      // Back in the notebook, stay at the place that the slides had reached.
+      const notebook = app.shell.currentWidget?.content;
+      if (presenting() || !notebook?.hasClass("jp-Notebook")) return;
+      setTimeout(() => notebook.scrollToItem(notebook.activeCellIndex, "start"), 100);
+    };
+    new MutationObserver(switchMode).observe(document.body, { attributeFilter: ["data-jp-deck-mode"] });
     app.shell.currentChanged?.connect((_, { newValue }) => newValue?.context?.ready.then(update));
-    window.addEventListener("keydown", (event) => slides() && onKey(event, slides()), true);
+    window.addEventListener("keydown", (event) => slides() && onKey(event, slides(), app), true);
     if (config.lecturekitPresent) app.restored.then(() => present(app, config.lecturekitPresent));
   }
 
