@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.lab import NOTEBOOK
+
 expect.set_options(timeout=60_000)
 
 
@@ -112,6 +114,28 @@ def test_an_uploaded_table_replaces_the_data(running, tmp_path):
     expect(figure.locator(".lk-readout")).not_to_contain_text("L = -2566.0")
     label = running.evaluate("place_and_step._shown.scene.panels[0].get_xlabel()")
     assert label == "'price $'"
+
+
+def test_a_refit_shows_that_it_is_working(running):
+    figure = figure_of(running, "segmentation")
+    figure.locator(".lk-picture").evaluate(
+        """node => new MutationObserver(() => {
+            window.wasBusy ||= node.classList.contains("lk-busy");
+        }).observe(node, {attributes: true})"""
+    )
+    figure.get_by_role("button", name="Black pixels").click()
+    running.page.wait_for_function("window.wasBusy")
+    expect(figure.locator(".lk-busy")).to_have_count(0)
+
+
+def test_running_a_cell_again_leaves_no_widgets_behind(running):
+    count = "len(__import__('ipywidgets').widgets.widget._instances)"
+    before = running.evaluate(count)
+    running.page.evaluate(f"{NOTEBOOK}.content.activeCellIndex = {cell_of(running, 'collapse')}")
+    for _ in range(3):
+        running.command("notebook:run-cell")
+    assert running.evaluate(count) == before
+    expect(figure_of(running, "collapse").locator("img")).to_be_visible()
 
 
 def test_a_dense_screen_gets_a_sharp_picture(running):
