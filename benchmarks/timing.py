@@ -6,10 +6,13 @@ from threadpoolctl import threadpool_limits
 
 
 def best_seconds(*jobs, repeats=5):
-    """Each job's shortest time. The jobs take turns, so that a busy machine slows all alike."""
-    best = [float("inf")] * len(jobs)
+    """Each job's shortest time. The jobs take turns, so that a busy machine slows all alike.
+
+    Quick jobs go on for a second, since five runs of a millisecond are mostly noise.
+    """
+    best, deadline = [float("inf")] * len(jobs), time.perf_counter() + 1
     with threadpool_limits(1):
-        for _ in range(repeats):
+        while (repeats := repeats - 1) >= 0 or time.perf_counter() < deadline:
             for i, job in enumerate(jobs):
                 started = time.perf_counter()
                 job()

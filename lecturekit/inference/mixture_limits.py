@@ -27,8 +27,8 @@ def degenerate(mixture: GaussianMixture) -> list[int]:
             GaussianMixture.unchecked(*(a[[j]] for a in arrays)) for j in range(len(arrays[0]))
         ]
         return [j for j, single in enumerate(singles) if len(singles) == 1 or degenerate(single)]
-    sound = kept > np.maximum(RESOLUTION * np.abs(mixture.means), RESOLUTION**0.5 * mixture.sds)
-    return [j for j, coordinates in enumerate(sound.tolist()) if not all(coordinates)]
+    sound = kept > RESOLUTION * np.hypot(mixture.means, RESOLUTION**-0.5 * mixture.sds)
+    return [j for j, coordinates in enumerate(sound.tolist()) if False in coordinates]
 
 
 def require_room(X: Array, k: int) -> None:
