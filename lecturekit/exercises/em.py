@@ -1,10 +1,8 @@
 """Exercises of lecture 2, deriving EM. Solutions use only what a student's notebook has."""
 
-from functools import partial
-
 import numpy as np
 
-from lecturekit.exercises.exercise import Case, Exercise
+from lecturekit.exercises.exercise import Case, Exercise, slips
 from lecturekit.support.inputs import Array
 
 
@@ -175,9 +173,9 @@ so $\Delta=0$: for the row $(0.1, 0.3)$, $B=\log0.4=-0.916=L(\theta_t)$.""",
             r"Get $p(x_i\mid\theta_t)$ and $r$ from `joint_t` alone, one row at a time.",
             r"$\Delta$ is the sum of `r * np.log(joint / joint_t)`. Add $L(\theta_t)$.",
         ],
-        mistakes={
-            message: partial(_slipped_bound, slip=slip)
-            for slip, message in {
+        mistakes=slips(
+            _slipped_bound,
+            {
                 "q": "This is Q, the bound without its constant. It has the same maximiser, but it "
                 "does not touch L at θₜ.",
                 "delta": "This is Δ, which is 0 at θₜ. Add L(θₜ).",
@@ -197,8 +195,8 @@ so $\Delta=0$: for the row $(0.1, 0.3)$, $B=\log0.4=-0.916=L(\theta_t)$.""",
                 "new l": "You added Δ to L(θ). The bound starts from L(θₜ): take it from joint_t.",
                 "logs first": "In L(θₜ) the sum over z is inside the logarithm. Sum each row of "
                 "joint_t before you take logs.",
-            }.items()
-        },
+            },
+        ),
     ),
     Exercise(
         solution=linkage_step,
@@ -216,9 +214,9 @@ peaks at the share of heads. From 0.5, $\hat z=25$ and the new $\theta$ is $59/9
             r"Collect the counts that multiply $\log\theta$, and those that multiply "
             r"$\log(1-\theta)$. The part with probability $1/2$ is in neither.",
         ],
-        mistakes={
-            message: partial(_slipped_linkage, slip=slip)
-            for slip, message in {
+        mistakes=slips(
+            _slipped_linkage,
+            {
                 "prior": "θ/4 is a share of all the animals. These are known to be in the first "
                 "class, so divide by that class's probability, 1/2 + θ/4.",
                 "prior mean": "nθ/4 is the mean of z before the animals are counted. The E-step "
@@ -234,8 +232,8 @@ peaks at the share of heads. From 0.5, $\hat z=25$ and the new $\theta$ is $59/9
                 "say nothing about θ, so they drop out of Q.",
                 "no x4": "Your M-step leaves out the fourth class, which also multiplies log θ.",
                 "complement": "Your M-step gives 1 − θ. The counts z and x₄ go with θ.",
-            }.items()
-        },
+            },
+        ),
     ),
     Exercise(
         solution=dead_pixel_step,
@@ -256,9 +254,9 @@ numerator is $\sum_i x_i$, because $r_i=0$ wherever $x_i>0$.""",
             r"with probability $e^{-\lambda}$. Can a dead one read 3?",
             r"Pixel $i$ adds $r_i\log\pi+(1-r_i)[\log(1-\pi)+x_i\log\lambda-\lambda]$ to $Q$.",
         ],
-        mistakes={
-            message: partial(_slipped_dead_pixels, slip=slip)
-            for slip, message in {
+        mistakes=slips(
+            _slipped_dead_pixels,
+            {
                 "hard": "You took every zero for a dead pixel. A live one can read 0 too, so give "
                 "each zero its posterior probability.",
                 "prior": "You used the prior π for each zero. Update it by Bayes' rule.",
@@ -275,8 +273,8 @@ numerator is $\sum_i x_i$, because $r_i=0$ wherever $x_i>0$.""",
                 "number of live ones, Σ(1 − rᵢ).",
                 "old share": "Your rate uses the old π. The expected number of live pixels is "
                 "Σ(1 − rᵢ).",
-            }.items()
-        },
+            },
+        ),
     ),
     Exercise(
         solution=bleaching_step,

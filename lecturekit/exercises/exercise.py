@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -47,3 +48,10 @@ class Exercise:
 def with_arrays(*cases: Case) -> list[Case]:
     """Cases written with lists, as students receive them: with arrays of floats."""
     return [tuple(np.array(v, float) if isinstance(v, list) else v for v in c) for c in cases]
+
+
+def slips(
+    function: Callable[..., Any], messages: Mapping[str, str]
+) -> dict[str, Callable[..., Any]]:
+    """Mistakes that one function makes, chosen by its argument `slip`, with their explanations."""
+    return {message: partial(function, slip=slip) for slip, message in messages.items()}

@@ -1,13 +1,11 @@
 """Exercises of lecture 6, Gibbs sampling. Solutions use only what a student's notebook has."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from lecturekit.exercises.exercise import Case, Exercise
+from lecturekit.exercises.exercise import Case, Exercise, slips
 from lecturekit.support.inputs import Array
 
 Four = tuple[float, float, float, float]
@@ -61,10 +59,6 @@ def change_point_gibbs(x: Array, sweeps: int, rng: Generator) -> Draws:
         c = 1 + rng.choice(n - 1, p=p / p.sum())
         draws[:, t] = c, before, after
     return draws[0], draws[1], draws[2]
-
-
-def _slips(function: Callable[..., Any], messages: Mapping[str, str]) -> dict[str, Callable]:
-    return {message: partial(function, slip=slip) for slip, message in messages.items()}
 
 
 def _slipped_gaussian(rho: float, x2: float, sd1: float, sd2: float, slip: str) -> Case:
@@ -183,7 +177,7 @@ and unit sds, they are 0.8 and 0.36.""",
             r"Find the conditional of $x_1/\sigma_1$. Multiplying a variable by $\sigma_1$ "
             r"multiplies its mean by $\sigma_1$ and its variance by $\sigma_1^2$.",
         ],
-        mistakes=_slips(
+        mistakes=slips(
             _slipped_gaussian,
             {
                 "sd": "You returned the standard deviation. Return the variance.",
@@ -218,7 +212,7 @@ new $x_1$. NumPy's `normal` takes a standard deviation, $\sqrt{1-\rho^2}$.""",
         measured="the two variances, the covariance, and x₁'s covariance with the previous x₂",
         rtol=0.06,
         atol=0.07,
-        mistakes=_slips(
+        mistakes=slips(
             _slipped_scan,
             {
                 "stale": "You drew x₂ given the old x₁, so the correlation is lost. Use the value "
@@ -247,7 +241,7 @@ which gives 0.931.""",
             r"Collect the terms of $\log\tilde p$ that hold $s_i$. They are $a\,s_i$: what is $a$?",
             r"Evaluate $e^{a s_i}$ at $s_i=+1$ and at $s_i=-1$, and divide the first by their sum.",
         ],
-        mistakes=_slips(
+        mistakes=slips(
             _slipped_spin,
             {
                 "two": "You lost a factor of 2. The other state is −1, not 0, so its weight is "
@@ -283,7 +277,7 @@ $-(a+\frac n2+1)\log v-(b+\frac12\sum_i(x_i-\mu)^2)/v$, an inverse-gamma.""",
             r"For $\mu$, collect the coefficients of $\mu^2$ and $\mu$. For $v$, collect those of "
             r"$\log v$ and $1/v$, and compare them with the prior's.",
         ],
-        mistakes=_slips(
+        mistakes=slips(
             _slipped_normal,
             {
                 "precision": "You returned the precision of μ. Its variance is the reciprocal.",
@@ -320,7 +314,7 @@ $\sum_{i\le c}[x_i\log(\lambda_1/\lambda_2)-(\lambda_1-\lambda_2)]$.""",
             "For each `c` in `range(1, n)`, add that up over `x[:c]` at the first rate and `x[c:]` "
             "at the second. Subtract the largest total before you exponentiate.",
         ],
-        mistakes=_slips(
+        mistakes=slips(
             _slipped_change,
             {
                 "swapped": "The rates are swapped. `before` belongs to x[:c].",
@@ -357,7 +351,7 @@ value, yet has a probability of only 0.31; the range from 34 to 47 holds 0.96.""
         measured="the means of c, λ₁ and λ₂, and then their sds",
         rtol=0.1,
         atol=0.02,
-        mistakes=_slips(
+        mistakes=slips(
             _slipped_change_gibbs,
             {
                 "scale": "NumPy's gamma takes a scale. Pass 1 / rate.",

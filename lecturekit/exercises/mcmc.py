@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 import lecturekit as lk
-from lecturekit.exercises.exercise import Case, Exercise
+from lecturekit.exercises.exercise import Case, Exercise, slips
 from lecturekit.support.inputs import Array
 from lecturekit.support.summary import brief
 
@@ -389,9 +389,9 @@ p_iT_{ij}$ is symmetric in $i$ and $j$, which is detailed balance.""",
             "Fill the entries off the diagonal first. Each row must sum to 1: where does the "
             "chain go when it rejects?",
         ],
-        mistakes={
-            message: partial(_slipped_matrix, slip=slip)
-            for slip, message in {
+        mistakes=slips(
+            _slipped_matrix,
+            {
                 "no repeats": "Your rows do not sum to 1. A rejection stays where it is, so its "
                 "probability belongs on the diagonal.",
                 "rescaled": "You rescaled each row, as if the chain tried again until it moved. "
@@ -404,8 +404,8 @@ p_iT_{ij}$ is symmetric in $i$ and $j$, which is detailed balance.""",
                 "overwritten": "Your diagonal holds the rejections, but has lost q[i, i]: a chain "
                 "that proposes its own state stays too.",
                 "transposed": "This is the transpose. Row i holds the moves out of state i.",
-            }.items()
-        },
+            },
+        ),
     ),
     Exercise(
         solution=whole_metropolis,
@@ -426,9 +426,9 @@ that records $x$ stands outside the `if`.""",
         "above, and of repeats among those",
         rtol=0,
         atol=0.04,
-        mistakes={
-            message: partial(_slipped_metropolis, slip=slip)
-            for slip, message in {
+        mistakes=slips(
+            _slipped_metropolis,
+            {
                 "no repeats": "You record a draw only when the chain moves. A rejection repeats "
                 "the current state, and that repeat is a draw.",
                 "candidates": "You recorded the candidates. Record the state after the verdict.",
@@ -449,8 +449,8 @@ that records $x$ stands outside the `if`.""",
                 "not square step.",
                 "anchored": "You draw every candidate around the start. Draw it around the "
                 "present state.",
-            }.items()
-        },
+            },
+        ),
     ),
     Exercise(
         solution=autocorrelation_time,

@@ -1,13 +1,12 @@
 """Exercises of lecture 3, Gaussian mixtures. Solutions use only what a student's notebook has."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
 
-from lecturekit.exercises.exercise import Case, Exercise, with_arrays
+from lecturekit.exercises.exercise import Case, Exercise, slips, with_arrays
 from lecturekit.support.inputs import Array
 
 Parameters = tuple[Array, Array, Array]
@@ -269,9 +268,9 @@ from the old parameters is in $r$.""",
             "one column of `r`.",
             "`x[:, None] - means` has shape (n, K), like `r`. Which means belong there?",
         ],
-        mistakes={
-            message: partial(_slipped_m_step, slip=slip)
-            for slip, message in {
+        mistakes=slips(
+            _slipped_m_step,
+            {
                 "old means": "You measured the variances around the old means. Q is maximised in "
                 "μ and σ² together, so use the new ones.",
                 "variance over n": "You divided the variances by n. Component k holds only "
@@ -289,8 +288,8 @@ from the old parameters is in $r$.""",
                 "sd": "You returned standard deviations. Return variances.",
                 "counts": "Your weights are the counts nₖ. Divide by n, so that they sum to 1.",
                 "over k": "You divided the counts by K. They add up to n, so divide by n.",
-            }.items()
-        },
+            },
+        ),
     ),
     Exercise(
         solution=stable_responsibilities,
@@ -384,9 +383,9 @@ small to have a mean or a variance of its own.""",
             "`x[labels == j]` is cluster `j`. Loop over `range(k)`: some labels may not occur.",
             "Test `len(cluster)` before you call `.mean()` or `.var()`.",
         ],
-        mistakes={
-            message: partial(_slipped_start, slip=slip)
-            for slip, message in {
+        mistakes=slips(
+            _slipped_start,
+            {
                 "over k": "You divided the cluster sizes by K. They add up to n, so divide by n.",
                 "equal": "You gave every cluster the weight 1/K. Use its share of the points.",
                 "single": "A cluster of one point has variance 0, and so no density. Give it the "
@@ -401,8 +400,8 @@ small to have a mean or a variance of its own.""",
                 "last may be empty.",
                 "both": "Clusters of one point, or none, have no variance of their own. Treat them "
                 "as the exercise says.",
-            }.items()
-        },
+            },
+        ),
     ),
     Exercise(
         solution=whole_em,
@@ -415,6 +414,6 @@ nothing changes. Any such start reaches this fit, with the components in either 
             "standard deviations and the second returns variances.",
         ],
         judge=_judge_em,
-        mistakes={message: partial(_slipped_em, slip=slip) for slip, message in _EM_SLIPS.items()},
+        mistakes=slips(_slipped_em, _EM_SLIPS),
     ),
 ]

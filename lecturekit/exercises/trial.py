@@ -31,7 +31,7 @@ class Trial:
     result: Any = None
     value: Any = None
     error: Exception | None = None
-    # What is wrong whatever the numbers are: it raised, changed an input, or cannot be measured.
+    # What is wrong whatever the numbers are: it raised, or changed an input.
     fault: str = ""
 
 

@@ -1,13 +1,9 @@
 """Exercises of lecture 7, the ELBO and mean-field inference."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any
-
 import numpy as np
 from scipy.special import digamma, expit, gammaln, softmax
 
-from lecturekit.exercises.exercise import Exercise, with_arrays
+from lecturekit.exercises.exercise import Exercise, slips, with_arrays
 from lecturekit.support.inputs import Array
 
 Factors = tuple[float, float, float, float]
@@ -48,10 +44,6 @@ def normal_cavi(x: Array, m0: float, v0: float, a0: float, b0: float) -> Factors
 def spin_mean(h: float, J: float, up: Array) -> float:
     means = 2 * up - 1
     return np.tanh(h + J * means.sum())
-
-
-def _slips(function: Callable[..., Any], messages: Mapping[str, str]) -> dict[str, Any]:
-    return {message: partial(function, slip=slip) for slip, message in messages.items()}
 
 
 def _shares(values: Array) -> Array:
@@ -109,7 +101,7 @@ $\frac12\log\frac{0.5}{0.25}+\frac12\log\frac{0.5}{0.75}=0.144$. Their sum is $\
             "The posterior is `joint / joint.sum()`. Your two results must add up to "
             "`np.log(joint.sum())`.",
         ],
-        mistakes=_slips(
+        mistakes=slips(
             _slipped_bound,
             {
                 "no entropy": "Your ELBO is only E[log p(x, z)]. Add the entropy, −Σ q log q.",
@@ -267,7 +259,7 @@ $b=b_0+\frac12\sum_i(x_i-m)^2+nv/2$.""",
             r"$\mathbb E[(x_i-\mu)^2]=(x_i-m)^2+v$. Repeat both updates 200 times.",
         ],
         rtol=1e-3,
-        mistakes=_slips(
+        mistakes=slips(
             _slipped_cavi,
             {
                 "plug in": "You put m in the place of μ. The expectation of (x − μ)² is "

@@ -25,7 +25,6 @@ from lecturekit.lectures.variational.drawings import (
     factor_axes,
     family_axes,
     log_axes,
-    mark,
     pixel_axes,
     sweep_axes,
 )
@@ -61,7 +60,6 @@ __all__ = [
     "family_axes",
     "gaussian_factor",
     "log_axes",
-    "mark",
     "mean_field_sweep",
     "mirrored_pair",
     "mixture_axes",

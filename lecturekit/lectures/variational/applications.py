@@ -13,6 +13,7 @@ from lecturekit.inference.mixture import GaussianMixture
 from lecturekit.inference.mixture_gibbs import MixtureChains
 from lecturekit.inference.mixture_variational import VariationalMixture
 from lecturekit.lectures.variational.drawings import PATH, draw_density, mark
+from lecturekit.plot.basics import plain_ticks
 from lecturekit.plot.theme import series_colours
 from lecturekit.support.inputs import Array
 
@@ -58,8 +59,7 @@ def draw_errors(ax: Axes, gibbs: Sequence[float], mean_field: Sequence[float]) -
     for errors, role in [(gibbs, "posterior"), (mean_field, "approximation")]:
         ax.plot(100 * np.array(errors), **plot.style(role))
     ax.set_xscale("symlog", linthresh=1, linscale=0.5)
-    ax.set_xticks([0, 1, 10, 100], ["0", "1", "10", "100"])
-    ax.minorticks_off()
+    plain_ticks(ax.xaxis, [0, 1, 10, 100])
     top = 130 * max(*gibbs, *mean_field, 0.01)
     ax.set(xlim=(-0.2, 130), ylim=(0, top), xlabel="sweep", ylabel="wrong pixels (%)")
     plot.legend(ax, {"Gibbs": "posterior", "mean-field": "approximation"})
