@@ -13,6 +13,8 @@ PRINTED_WIDTH = 673  # A4 between the margins, in CSS pixels
 TYPESET = """async () => {
     await new Promise(done => MathJax.Hub.Register.StartupHook("End", done));
     await new Promise(done => MathJax.Hub.Queue(done));
+    document.body.getBoundingClientRect();  // a font is asked for only once text is laid out in it
+    await document.fonts.ready;
 }"""
 FAULTS = """() => {
     const all = selector => [...document.querySelectorAll(selector)];
@@ -24,6 +26,9 @@ FAULTS = """() => {
     return [
         ...all(bad).map(node => `bad maths: ${node.textContent}`),
         ...untypeset.map(text => `not typeset: ${text}`),
+        ...[...document.fonts]
+            .filter(font => font.status == "error" && font.family != "MathJax_Blank")
+            .map(font => `no font: ${font.family}`),
         ...all("img").filter(image => !image.naturalWidth).map(image => `no picture: ${image.alt}`),
         ...all(".MathJax_Display").filter(node => node.scrollWidth > node.clientWidth + 4)
             .map(node => `too wide to print: ${node.nextSibling.textContent.slice(0, 60)}`),
@@ -48,7 +53,7 @@ def faults_of(browser, path):
         page.evaluate(TYPESET)
         links = map(urlsplit, page.evaluate("[...document.links].map(link => link.href)"))
         names = {unquote(link.path).rpartition("/")[2] for link in links if link.scheme == "file"}
-        # MathJax asks for a font at about:blank on purpose, to see what a missing one looks like.
+        # MathJax asks for MathJax_Blank at about:blank, to see what a missing font looks like.
         missing = [f"not loaded: {url}" for url in failed if url != "about:blank"]
         broken = [f"broken link: {name}" for name in names if not path.with_name(name).exists()]
         return [*blocked, *missing, *broken, *page.evaluate(FAULTS)], page.locator(
