@@ -34,10 +34,15 @@ def sweeping() -> Iterator[None]:
 
 def log_gaussians(X: Array, means: Array, factors: Array, plus: Array | float = 0.0) -> Array:
     """log N(xᵢ | μₖ, Cₖ Cₖᵀ) + plusₖ, shape (n, k), for Cholesky factors Cₖ."""
-    k, d = means.shape
     # The exponent is −½ ‖C⁻¹(x − μ)‖², and ½ log det Σ is Σⱼ log Cⱼⱼ.
     whiten = np.linalg.inv(factors) * math.sqrt(0.5)
     peaks = plus - np.add.reduce(np.log(factors.diagonal(0, 1, 2) * math.sqrt(2 * math.pi)), 1)
+    return paraboloids(X, means, whiten, peaks)
+
+
+def paraboloids(X: Array, means: Array, whiten: Array, peaks: Array) -> Array:
+    """peakₖ − ‖Wₖ (xᵢ − μₖ)‖², shape (n, k), for matrices Wₖ in `whiten`."""
+    k, d = means.shape
     result = np.empty((k, len(X)))
     for rows in _blocks(len(X), k * d):
         z = whiten @ (X.T[:, rows] - means[:, :, None])
@@ -80,7 +85,11 @@ def scatter(X: Array, r: Array, means: Array) -> Array:
     total = np.zeros((k, d, d))
     for rows in _blocks(len(X), k * d):
         offsets = X.T[:, rows] - means[:, :, None]
-        total += _products(offsets * r.T[:, None, rows], offsets)
+        if d <= NARROW:
+            total += _products(offsets * r.T[:, None, rows], offsets)
+        else:  # a matrix times its own transpose is half the work, which pays for the roots
+            offsets *= np.sqrt(r.T[:, None, rows])
+            total += offsets @ offsets.mT
     return (total + total.mT) * 0.5
 
 

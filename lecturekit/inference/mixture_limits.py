@@ -1,5 +1,6 @@
 """What a mixture cannot be fitted to: too much data, or data that are flat to within rounding."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,15 +21,20 @@ def degenerate(mixture: GaussianMixture) -> list[int]:
     """
     try:
         # Cⱼⱼ is the sd that coordinate j keeps once the earlier ones are known.
-        kept = mixture.factors.diagonal(0, 1, 2)
+        kept = mixture.factors.diagonal(0, 1, 2).ravel().tolist()
     except np.linalg.LinAlgError:
         arrays = (mixture.weights, mixture.means, mixture.covariances)
         singles = [
             GaussianMixture.unchecked(*(a[[j]] for a in arrays)) for j in range(len(arrays[0]))
         ]
         return [j for j, single in enumerate(singles) if len(singles) == 1 or degenerate(single)]
-    sound = kept > RESOLUTION * np.hypot(mixture.means, RESOLUTION**-0.5 * mixture.sds)
-    return [j for j, coordinates in enumerate(sound.tolist()) if False in coordinates]
+    # This runs at every step, on so few numbers that a loop is quicker than NumPy.
+    means, variances = mixture.means.ravel().tolist(), mixture.covariances.diagonal(0, 1, 2).flat
+    flat = set()
+    for i, variance in enumerate(variances):
+        if not kept[i] > math.hypot(RESOLUTION * means[i], math.sqrt(RESOLUTION * variance)):
+            flat.add(i // mixture.means.shape[1])
+    return sorted(flat)
 
 
 def require_room(X: Array, k: int) -> None:

@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 from scipy.special import digamma, gammaln
 
 from lecturekit.inference.ascent import MAX_ITER, TOL, Fit, ascend, best_of
-from lecturekit.inference.kernels import log_gaussians, normalise, sweeping
+from lecturekit.inference.kernels import normalise, paraboloids, sweeping
 from lecturekit.inference.mixture import GaussianMixture, e_step, score_points
-from lecturekit.inference.mixture_limits import floats_in_mixture, require_room
+from lecturekit.inference.mixture_limits import degenerate, floats_in_mixture, require_room
 from lecturekit.inference.mixture_prior import MixturePosterior, MixturePrior, as_prior
 from lecturekit.inference.mixture_starts import Init, start_mixture
 from lecturekit.support.inputs import Array, Seed, as_count, as_generator, as_points, freeze
 from lecturekit.support.memory import require_memory
+
+LOG_PI = math.log(math.pi)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,14 +78,13 @@ class VariationalMixture(MixturePosterior):
     def _log_predictive_joint(self, X: Array) -> Array:
         """log E[πₖ] + log tₖ(xᵢ), shape (n, k)."""
         d = X.shape[1]
-        # A t density is a function of the same distance as the exponent of a Gaussian.
         factors = self.mixture.factors * np.sqrt(self.dof * (1 + 1 / self.strength))[:, None, None]
         half_log_det = np.log(factors.diagonal(0, 1, 2)).sum(axis=1)
         power = (self.dof + 1) / 2
-        peaks = gammaln(power) - gammaln(power - d / 2) - d / 2 * math.log(math.pi) - half_log_det
-        flatten = half_log_det + d / 2 * math.log(2 * math.pi)
+        peaks = gammaln(power) - gammaln(power - d / 2) - d / 2 * LOG_PI - half_log_det
         require_memory(3 * len(X) * len(power), f"Scoring {len(X):,} points")
-        squared_distances = -2 * log_gaussians(X, self.mean, factors, plus=flatten)
+        whiten = np.asarray(np.linalg.inv(factors), float)
+        squared_distances = -paraboloids(X, self.mean, whiten, np.zeros(len(power)))
         return np.log(self.weights) + peaks - power * np.log1p(squared_distances)
 
     def __repr__(self) -> str:
@@ -122,10 +123,12 @@ def fit_variational_mixture(
     try:
         best = best_of(restarts, run)
     except np.linalg.LinAlgError:
+        best = None
+    if best is None or degenerate(best.params.mixture):  # rounding may let a flat Ψ be factorised
         raise ValueError(
             "prior has a scale that is lost in rounding beside the spread of X, which leaves a "
             "component flat. Give it a larger scale, or use MixturePrior.weak(X, k)."
-        ) from None
+        )
     if best.status == "decreased":
         advice = "Only rounding can do that. Standardise X, or give the prior a larger scale."
         return replace(best, message=f"{best.message} {advice}")
@@ -148,17 +151,22 @@ def variational_steps(
 class Expectations(NamedTuple):
     """What both q(z) and the ELBO need from q(π, μ, Σ)."""
 
-    covariances: Array  # E[Σₖ⁻¹]⁻¹ = Ψₖ / νₖ
+    whiten: Array  # Wₖ, with Wₖᵀ Wₖ = ½ E[Σₖ⁻¹] = νₖ Ψₖ⁻¹ / 2
+    half_log_dets: Array  # ½ log det Ψₖ
     half_dofs: Array  # (νₖ − j) / 2 for j = 0, …, d − 1
-    logs: Array  # E[log πₖ] + ½ E[log det Σₖ⁻¹] + ½ log det(Ψₖ / 2)
+    digammas: Array  # E[log πₖ] + ½ E[log det Σₖ⁻¹] + ½ log det(Ψₖ / 2)
 
 
 def expectations(q: VariationalMixture) -> Expectations:
     """The expectation of a logarithm, under a Dirichlet or an inverse-Wishart, is in digammas."""
+    factors = np.linalg.cholesky(q.scale)
     half_dofs = 0.5 * (q.dof - np.arange(q.mean.shape[1])[:, None])
-    log_weights = digamma(q.concentration) - digamma(np.add.reduce(q.concentration))
+    log_weights = digamma(q.concentration) - digamma(sum(q.concentration.tolist()))
     return Expectations(
-        q.covariances, half_dofs, log_weights + 0.5 * np.add.reduce(digamma(half_dofs))
+        np.linalg.inv(factors) * np.sqrt(half_dofs[0, :, None, None]),
+        np.add.reduce(np.log(factors.diagonal(0, 1, 2)), 1),
+        half_dofs,
+        log_weights + 0.5 * np.add.reduce(digamma(half_dofs)),
     )
 
 
@@ -166,10 +174,10 @@ def update_assignments(
     X: Array, q: VariationalMixture, expected: Expectations
 ) -> tuple[Array, Array]:
     """rᵢₖ ∝ exp(E[log πₖ] + E[log N(xᵢ | μₖ, Σₖ)]), and the logarithm of each row's sum."""
-    # That exponent is log N(xᵢ | mₖ, Ψₖ / νₖ), plus terms without xᵢ for the doubt in π, μ and Σ.
-    doubt = expected.logs - X.shape[1] / 2 * (np.log(0.5 * q.dof) + np.reciprocal(q.strength))
-    factors = np.asarray(np.linalg.cholesky(expected.covariances), float)
-    return normalise(log_gaussians(X, q.mean, factors, plus=doubt))
+    d = X.shape[1]
+    # That exponent is −½ νₖ (xᵢ − mₖ)ᵀ Ψₖ⁻¹ (xᵢ − mₖ), plus these terms without xᵢ.
+    peaks = expected.digammas - expected.half_log_dets - d / 2 * (LOG_PI + 1 / q.strength)
+    return normalise(paraboloids(X, q.mean, expected.whiten, peaks))
 
 
 def kl_from_prior(
@@ -177,20 +185,15 @@ def kl_from_prior(
 ) -> float:
     """KL(q(π, μ, Σ) ‖ p(π, μ, Σ)). The two share a form, so most of their terms cancel."""
     k, d = q.mean.shape
-    counts = q.concentration - prior.concentration
-    precisions = np.linalg.inv(expected.covariances)
-    each = (
-        counts * expected.logs
-        - gammaln(q.concentration)
-        - np.add.reduce(gammaln(expected.half_dofs))
-        + prior.dof / 2 * np.linalg.slogdet(q.scale)[1]
-        + d / 2 * (np.log(q.strength) + prior.strength / q.strength - q.dof)
-    )
-    constant = 1 + math.log(2 * math.pi) + prior.dof * math.log(2) + (d - 1) / 2 * math.log(math.pi)
-    return (
-        sum(each.tolist())
-        + math.lgamma(sum(q.concentration.tolist()))
-        + float(np.vdot(precisions, prior.spread(q.mean))) / 2
-        - k * d / 2 * constant
-        + log_z_prior
-    )
+    # One number a component: on so few, a loop is quicker than NumPy.
+    columns = q.concentration, q.strength, q.dof, expected.digammas, expected.half_log_dets
+    total = log_z_prior + math.lgamma(sum(q.concentration.tolist()))
+    for alpha, kappa, nu, digammas, half_log_det in zip(
+        *map(np.ndarray.tolist, columns), strict=True
+    ):
+        total += (alpha - prior.concentration) * digammas - math.lgamma(alpha)
+        total += prior.dof * half_log_det + d / 2 * (math.log(kappa) + prior.strength / kappa - nu)
+    total -= sum(map(math.lgamma, expected.half_dofs.ravel().tolist()))
+    total += float(np.vdot(expected.whiten @ prior.spread(q.mean), expected.whiten))
+    constant = 1 + (prior.dof + 1) * math.log(2) + (d + 1) / 2 * LOG_PI
+    return total - k * d / 2 * constant

@@ -176,12 +176,15 @@ def test_restarts_keep_the_best_run():
         (lambda fit: fit(S, 0), "k must be at least 1"),
         (lambda fit: fit(S, 2, prior=lk.MixturePrior(1, [0, 0], 1, 2, 1)), "width 2"),
         (lambda fit: fit(S, 2).params.log_density([[1, 2]]), "width 2, but the model has width 1"),
-        (
-            lambda fit: fit([[-1, -1], [1, 1]], 1, prior=lk.MixturePrior(1, [0, 0], 1, 6, 1e-30)),
-            "larger scale",
-        ),
     ],
 )
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(lk.fit_variational_mixture)
+
+
+@pytest.mark.parametrize("size", range(1, 13))
+def test_a_scale_lost_in_rounding_is_refused_whichever_way_it_rounds(size):
+    prior = lk.MixturePrior(1, [0, 0], 1, 6, 1e-30)
+    with pytest.raises(ValueError, match="larger scale"):
+        lk.fit_variational_mixture([[-size, -size], [size, size]], 1, prior=prior)
