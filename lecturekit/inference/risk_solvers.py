@@ -15,8 +15,9 @@ from lecturekit.support.inputs import Array
 from lecturekit.support.progress import progress
 
 MOST_EVALUATIONS = 15_000
-# The simplex method is the quicker up to here, but its time grows almost as the square of the rows.
-MOST_SIMPLEX_ROWS = 20_000
+# Up to here, one linear programme on all the rows is quicker than several on groups of them.
+FEW_ROWS_PER_COLUMN = 500
+MOST_ROUNDS = 60
 
 # A loss of the margins: its total, and minus its slope at each margin.
 Loss = Callable[[Array], tuple[Any, Array]]
@@ -102,15 +103,33 @@ def _sparse_logistic(A: Array, rates: Array) -> Array:
 
 
 def _hinge_programme(A: Array, rates: Array) -> Array:
-    """Maximise Σ α over 0 ≤ α ≤ 1 with |Aᵀα| ≤ rates. θ is this dual's multipliers."""
+    """The hinge is linear on each side of its corner, so rows on one side act as their mean.
+
+    Start with a group for each class, and split those that straddle the corner until none does.
+    """
+    n, d = A.shape
+    groups = (A[:, -1] > 0).astype(np.intp)
+    for _ in progress(MOST_ROUNDS if n > FEW_ROWS_PER_COLUMN * d else 0, "rounds"):
+        sizes = np.bincount(groups).astype(float)
+        means = np.column_stack([np.bincount(groups, column) / sizes for column in A.T])
+        theta = _hinge_dual(means, sizes, rates)
+        halves = 2 * groups + (A @ theta < 1)
+        numbers = (np.bincount(halves) > 0).cumsum()
+        if numbers[-1] == len(sizes):
+            return theta
+        groups = numbers[halves] - 1
+    return _hinge_dual(A, np.ones(n), rates)
+
+
+def _hinge_dual(A: Array, sizes: Array, rates: Array) -> Array:
+    """Maximise Σ α over 0 ≤ α ≤ sizes with |Aᵀα| ≤ rates. θ is this dual's multipliers."""
     # The solver's tolerances are absolute, so keep the rates of a weak prior well above them.
     unit = np.sqrt(np.clip(rates.max(), 1e-12, 1)) if rates.any() else 1.0
     result = linprog(
         -np.ones(len(A)),
         np.vstack([A.T, -A.T]),
         np.tile(rates / unit, 2),
-        bounds=(0, 1 / unit),
-        method="highs" if len(A) <= MOST_SIMPLEX_ROWS else "highs-ipm",
+        bounds=np.outer(sizes, [0, 1 / unit]),
         options={"presolve": False},
     )
     if not result.success:
@@ -127,7 +146,7 @@ def _svm(A: Array, precisions: Array) -> Array:
         slopes = (alpha + sharpness * (1 - margins)).clip(0, 1)
         return slopes @ (1 - margins) - (slopes - alpha) @ (slopes - alpha) / 2 / sharpness, slopes
 
-    for _ in progress(60, "rounds"):
+    for _ in progress(MOST_ROUNDS, "rounds"):
         theta = _descend(rounded, A, precisions, theta)
         margins = A @ theta
         alpha = rounded(margins)[1]

@@ -123,12 +123,14 @@ def test_errors_name_the_cause(change, message):
         lk.fit_linear(**good | change)
 
 
-def test_the_solver_for_many_rows_finds_the_same_sparse_hinge_fit(monkeypatch):
-    X = np.random.default_rng(0).normal(size=(300, 7))
-    y = X[:, 0] + X[:, 1] > 0
-    options = {"loss": "hinge", "prior": "laplace", "strength": 30}
-    expected = lk.fit_linear(X[:, 1:], y, **options).weights
-    monkeypatch.setattr("lecturekit.inference.risk_solvers.MOST_SIMPLEX_ROWS", 0)
-    weights = lk.fit_linear(X[:, 1:], y, **options).weights
-    assert weights == pytest.approx(expected)
-    assert 0 < np.count_nonzero(weights) == np.count_nonzero(expected) < 6
+@pytest.mark.parametrize("strength", [0, 0.01, 30, 1e6])
+@pytest.mark.parametrize("seed", range(3))
+def test_grouping_the_rows_leaves_the_hinges_minimum_where_it_was(monkeypatch, seed, strength):
+    X, y = problem("hinge", seed, n=4000)
+    X = X.round() if seed == 0 else X  # many rows then lie on the corner itself
+    grouped = lk.fit_linear(X, y, loss="hinge", prior="laplace", strength=strength)
+    monkeypatch.setattr("lecturekit.inference.risk_solvers.MOST_ROUNDS", 0)
+    whole = lk.fit_linear(X, y, loss="hinge", prior="laplace", strength=strength)
+    assert_allclose(grouped.risk + grouped.regulariser, whole.risk + whole.regulariser, rtol=1e-9)
+    if seed:
+        assert_allclose(grouped.weights, whole.weights, rtol=1e-6)  # so zeros are exact
