@@ -7,7 +7,7 @@ dependencies:
   - python=3.12
   - anywidget>=0.9
   - arviz-stats-core>=0.8
-  - charset-normalizer>=3.3
+  - beautifulsoup4>=4.13
   - ipywidgets>=8.1
   - jupyter-server-mathjax>=0.2.6
   - jupyterlab>=4.4

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 import warnings
 from collections.abc import Iterator
@@ -10,9 +9,9 @@ from itertools import islice, zip_longest
 from statistics import mode
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from ..support.inputs import as_choice
 from ..support.memory import require_memory
@@ -32,16 +31,20 @@ from .sources import Source, opened
 
 MOST_ROWS = 5_000_000
 SEPARATORS = "\t;,|"  # the likeliest first: a comma beside a semicolon is a decimal mark
-# A table has too few letters to rank encodings by, so these are in order of preference.
-ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+# For a file with no byte-order mark, in order: a table has too few letters to guess from.
+ENCODINGS = ["utf-8", "cp1252"]
+UNREADABLE = "cp037"  # accepts any bytes, so the decoder stops here and does not go on to guess
 FLOATS_PER_BYTE = 0.75  # the peak is five or six times the size of the file
 NEITHER_MARK = "\x01"
 
 
-def read_table(path: Source, *, decimal: str | None = None) -> pd.DataFrame:
+def read_table(
+    path: Source, *, decimal: str | None = None, encoding: str | None = None
+) -> pd.DataFrame:
     """A CSV, tab-separated or xlsx file as a DataFrame, without titles, notes or empty rows.
 
     `decimal` is "." or ",". It is needed only where every number is as ambiguous as 1,234.
+    `encoding` names a code page other than Western Europe's, such as "cp1251" or "gbk".
     """
     if decimal is not None:
         as_choice(decimal, "decimal", [".", ","])
@@ -54,7 +57,7 @@ def read_table(path: Source, *, decimal: str | None = None) -> pd.DataFrame:
 
             data = first_sheet(file).encode()
         else:
-            data = _as_utf8(file.read())
+            data = _as_utf8(file.read(), [encoding] if encoding else ENCODINGS)
         try:
             return _parse(data, "," if is_workbook else None, decimal)
         except (csv.Error, pd.errors.ParserError) as error:
@@ -62,14 +65,17 @@ def read_table(path: Source, *, decimal: str | None = None) -> pd.DataFrame:
             raise ValueError(f"{cause}. Look for a stray separator or quotation mark.") from None
 
 
-def _as_utf8(raw: bytes) -> bytes:
+def _as_utf8(raw: bytes, encodings: list[str]) -> bytes:
     if raw.count(b"\n") > MOST_ROWS + SAMPLE:
         raise ValueError(f"it has more than the limit of {MOST_ROWS:,} rows. Save fewer.")
-    matches = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in str(match):
-        raise ValueError("it is not a table that can be read. Save it as xlsx or as CSV UTF-8.")
-    return str(match).encode()
+    decoded = UnicodeDammit(raw, user_encodings=[*encodings, UNREADABLE])
+    text = decoded.unicode_markup
+    if text is None or "\0" in text or decoded.original_encoding == UNREADABLE:
+        raise ValueError(
+            f"it is not a table in {' or '.join(encodings)}. Save it as xlsx or as CSV UTF-8, "
+            "or give read_table its encoding."
+        )
+    return text.encode()
 
 
 def _parse(data: bytes, separator: str | None, decimal: str | None) -> pd.DataFrame:

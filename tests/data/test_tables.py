@@ -139,6 +139,21 @@ def test_the_decimal_option_settles_an_ambiguous_table():
     assert read("x;y\n1,234;1\n", decimal=".").x[0] == 1234
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Время", "cp1251"), ("Długość", "Windows-1250"), ("身長", "cp932"), ("é", "mac_roman")],
+)
+def test_another_code_page_is_read_once_it_is_named(name, encoding):
+    content = f"{name};x\n1,5;2\n".encode(encoding)
+    assert read(content, encoding=encoding).to_dict("list") == {name: [1.5], "x": [2]}
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "no such encoding"])
+def test_a_wrong_encoding_is_refused_and_not_replaced_by_a_guess(encoding):
+    with pytest.raises(ValueError, match=f"not a table in {encoding}"):
+        read(CLEAN, encoding=encoding)
+
+
 def test_random_tables_survive_every_way_of_saving():
     rng = np.random.default_rng(0)
     for _ in range(400):
