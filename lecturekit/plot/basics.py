@@ -60,6 +60,25 @@ def legend(ax: Axes, entries: Mapping[str, str | Mapping[str, Any]], **options: 
     ax.legend(handles, list(entries), **{"loc": "upper right", **options})
 
 
+def legend_above(ax: Axes, entries: Mapping[str, str | Mapping[str, Any]]) -> None:
+    """A legend in one row over the axes, for a panel in which a curve may go anywhere."""
+    tight = {"handlelength": 1.3, "handletextpad": 0.6, "columnspacing": 0.9, "borderpad": 0.1}
+    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0.2}
+    legend(ax, entries, ncols=len(entries), **place, **tight)
+
+
+def pinned_curve(ax: Axes, x: Array, y: Array, role: str, **changes: Any) -> None:
+    """A line whose values beyond the axes are held at their edge, and marked with arrowheads."""
+    low, high = ax.get_ylim()
+    inset = 0.025 * (high - low)
+    shown = np.select([y < low, y > high], [low + inset, high - inset], y)
+    curve(ax, x, shown, role, **changes)
+    for marker, off in (("v", y < low), ("^", y > high)):
+        if off.any():
+            some = np.flatnonzero(off)[:: 1 + len(y) // 13]
+            ax.plot(x[some], shown[some], marker, color=colour(role), markersize=9)
+
+
 def objective(ax: Axes, fit: "Fit[Any]", label: str = "log-likelihood L") -> None:
     """A fit's objective against the iteration."""
     ax.plot(fit.objective, **style("likelihood", linestyle="solid"))

@@ -39,10 +39,11 @@ def mixture(ax: Axes, X: ArrayLike, model: "GaussianMixture", r: ArrayLike | Non
     # A narrow component would fall between the points of an even grid.
     close = (model.means + model.sds * np.linspace(-4, 4, 33)).ravel()
     x = np.sort(np.r_[x, close[(close > x[0]) & (close < x[-1])]])
-    total = np.exp(model.log_density(x))
-    for part, rgb in zip(model.responsibilities(x).T * total, colours, strict=True):
+    with np.errstate(divide="ignore"):  # an empty component has the weight 0
+        parts = np.exp(model.log_joint(x[:, None])).T
+    for part, rgb in zip(parts, colours, strict=True):
         curve(ax, x, part, "data", fill=True, color=rgb)
-    ax.plot(x, total, color="black", linewidth=1.3)
+    ax.plot(x, parts.sum(axis=0), color="black", linewidth=1.3)
     low = np.column_stack([points[:, 0], np.full(len(points), 0.025)])
     dots(ax, low, responsibilities, marker="|", markersize=11, transform=ax.get_xaxis_transform())
 

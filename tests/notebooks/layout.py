@@ -1,4 +1,4 @@
-"""Find what a reader would see as a fault: text cut off or overlapping, and unlabelled axes."""
+"""Find what a reader would see as a fault: text or curves that are cut off or covered."""
 
 from itertools import combinations
 
@@ -13,9 +13,11 @@ def layout_faults(figure, values):
         with stage.scene._showing(stage.frame(complete)):
             canvas = stage.scene.figure
             canvas.draw_without_rendering()
-            boxes = [box for ax in canvas.axes if ax.get_visible() for box in _labels(ax)]
+            panels = [ax for ax in canvas.axes if ax.get_visible()]
+            boxes = [box for ax in panels for box in _labels(ax)]
+            faults = [f"panel {i}: {f}" for i, ax in enumerate(panels) for f in _hidden(ax)]
     page = canvas.bbox.padded(1)
-    faults = [
+    faults += [
         f"{text!r} is cut off"
         for text, box in boxes
         if not (page.contains(*box.min) and page.contains(*box.max))
@@ -26,6 +28,22 @@ def layout_faults(figure, values):
         if one.padded(-1.5).overlaps(other.padded(-1.5))
     ]
     return faults
+
+
+def _hidden(ax):
+    """Marks under the legend, and hills whose top is above the axes."""
+    legend = ax.get_legend()
+    for artist in [*ax.lines, *ax.patches]:
+        corners = artist.get_transform().transform(artist.get_path().vertices)
+        x, y = ax.transAxes.inverted().transform(corners).T
+        across = (x >= 0) & (x <= 1)
+        inside = corners[across & (y >= 0) & (y <= 1)]
+        if legend and legend.get_window_extent().padded(-3).count_contains(inside):
+            yield f"the legend covers {artist}"
+        heights = y[across & np.isfinite(y)]
+        is_curve = ax.axison and artist.get_linestyle() != "None" and len(heights) > 2
+        if is_curve and heights.max() > 1.01 and max(heights[[0, -1]]) < 1:
+            yield f"the top of {artist} is cut off"
 
 
 def _labels(ax):

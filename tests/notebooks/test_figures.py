@@ -91,6 +91,7 @@ def test_every_control_at_its_extremes(figure):
         for value in extremes(figure.controls[name]):
             figure.controls[name].value = value
             assert_picture_or_plain_message(figure)
+            assert figure._error or layout_faults(figure, {name: value}) == [], (name, value)
         figure.apply_preset(None)
     for place in handle_places(figure):
         for corner in [(-1, -1), (2, 2), (-1, 2), (2, -1)]:

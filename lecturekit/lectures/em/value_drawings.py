@@ -11,6 +11,7 @@ from lecturekit import plot
 from lecturekit.inference.ascent import Fit
 from lecturekit.inference.normal import Normal
 from lecturekit.lectures.em.hidden_values import COVARIANCE
+from lecturekit.plot.basics import legend_above
 from lecturekit.support.inputs import Array
 
 METHODS: dict[str, dict[str, Any]] = {
@@ -97,7 +98,7 @@ def exposure_axes(axes: Sequence[Axes], photo: Array, *, legend: bool = False) -
     if legend:
         looks = {method: METHODS[method] for method in ("truth", "ignore", "EM")}
         lost = {"color": plot.colour("approximation"), "alpha": 0.4, "linewidth": 6}
-        plot.legend(axes[1], looks | {"lost": lost}, loc="center right", handlelength=1.4)
+        legend_above(axes[1], looks | {"lost": lost})
 
 
 def draw_exposure(axes: Sequence[Axes], readings: Array, patch: tuple[slice, slice]) -> None:

@@ -16,6 +16,7 @@ from lecturekit.inference.gibbs import GibbsChains
 from lecturekit.inference.mixture import GaussianMixture
 from lecturekit.inference.mixture_gibbs import MixtureChains
 from lecturekit.lectures.gibbs.toys import two_modes_slice, wrong
+from lecturekit.plot.basics import legend_above
 from lecturekit.plot.theme import series_colours
 from lecturekit.support.inputs import Array
 
@@ -26,8 +27,6 @@ STAIRCASE_EDGE = 5.2
 LINEAR_MEANS = 4  # the trace of a mixture's means is on a logarithmic scale beyond this
 
 _DOTS: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 4}
-_ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
-_ABOVE |= {"ncols": 3, "columnspacing": 1, "borderpad": 0.1}
 
 
 def staircase_axes(axes: Sequence[Axes]) -> None:
@@ -36,9 +35,9 @@ def staircase_axes(axes: Sequence[Axes]) -> None:
     axes[0].set(xlim=wide, ylim=wide, xticks=ticks, yticks=ticks, xlabel="x₁", ylabel="x₂")
     axes[1].set(xlim=wide, ylim=(-0.05, 1.05), xticks=ticks, yticks=[0, 0.5, 1])
     axes[1].set(xlabel="the coordinate being drawn", ylabel="density, relative to its peak")
-    plot.legend(axes[0], {"target": "truth", "chain": "estimate", "slice": "proposal"}, **_ABOVE)
+    legend_above(axes[0], {"target": "truth", "chain": "estimate", "slice": "proposal"})
     draw = plot.style("estimate", **_DOTS | {"markersize": 9})
-    plot.legend(axes[1], {"full conditional": "proposal", "the draw": draw}, **_ABOVE)
+    legend_above(axes[1], {"full conditional": "proposal", "the draw": draw})
 
 
 def draw_target(ax: Axes, rho: float) -> None:
@@ -91,7 +90,7 @@ def draw_mixing(axes: Sequence[Axes], x1: Array, exact: Array) -> None:
 def stale_axes(axes: Sequence[Axes]) -> None:
     """The plane, and the true marginal density of each coordinate."""
     axes[0].set(xlim=(-4.5, 4.5), ylim=(-4.5, 4.5), xlabel="x₁", ylabel="x₂")
-    plot.legend(axes[0], {"target": "truth"}, loc="upper left")
+    legend_above(axes[0], {"target": "truth"})
     x = np.linspace(-4.5, 4.5, 91)
     for ax, name in zip(axes[1:], ("x₁", "x₂"), strict=True):
         plot.curve(ax, x, np.exp(-(x**2) / 2) / math.sqrt(2 * math.pi), "truth")
@@ -127,7 +126,7 @@ def mixture_axes(axes: Sequence[Axes], x: Array, em: GaussianMixture, run: Mixtu
     look = plot.style("estimate", linestyle="dashed")
     axes[0].plot(grid, np.exp(em.log_density(grid)), **look)
     axes[0].set(xlim=(-6, 6), ylim=(-0.05, 0.56), xlabel="x", ylabel="density")
-    plot.legend(axes[0], {"EM": look, "recent draws": "posterior"}, **_ABOVE)
+    legend_above(axes[0], {"EM": look, "recent draws": "posterior"})
     for mean in em.means[:, 0]:
         axes[1].axhline(mean, **look)
     means = run.draws["means"][0]
@@ -140,7 +139,7 @@ def mixture_axes(axes: Sequence[Axes], x: Array, em: GaussianMixture, run: Mixtu
     axes[1].set_ylabel("mean" + f" (log scale beyond ±{LINEAR_MEANS})" * bool(top > LINEAR_MEANS))
     blue, orange = series_colours(2)
     entries: Mapping[str, Any] = {"μ₁": {"color": blue}, "μ₂": {"color": orange}}
-    plot.legend(axes[1], {**entries, "EM": look}, **_ABOVE)
+    legend_above(axes[1], {**entries, "EM": look})
 
 
 def draw_mixtures(axes: Sequence[Axes], run: MixtureChains, sweep: int) -> str:

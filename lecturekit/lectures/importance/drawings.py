@@ -13,7 +13,7 @@ from lecturekit.inference.importance import ImportanceSample
 from lecturekit.lectures.importance.exact import GRID, Integrand, P
 from lecturekit.lectures.importance.template import SIDE, Search
 from lecturekit.lectures.importance.toys import rounded, running_mean
-from lecturekit.plot.basics import padded, plain_ticks
+from lecturekit.plot.basics import legend_above, padded, pinned_curve, plain_ticks
 from lecturekit.support.inputs import Array
 
 FIRST = 10  # a running estimate is drawn from this many draws on
@@ -52,15 +52,16 @@ def running_axes(
     """Axes for an estimate against the number of draws, with the truth across them."""
     ax.set(xscale="log", xlim=(FIRST, 1.8 * n), ylim=limits, xlabel="draws n", ylabel=label)
     plain_ticks(ax.xaxis, [t for t in (10, 100, 1000, 10_000) if t <= n])
+    ax.ticklabel_format(axis="y", style="plain")  # a power of ten would sit under the legend
     ax.axhline(truth, **plot.style("truth"))
     entries: dict[str, Any] = {"estimate": "estimate", "truth": "truth"}
-    _legend_above(ax, entries | ({"± 2 s.e.": BAND} if band else {}))
+    legend_above(ax, entries | ({"± 2 s.e.": BAND} if band else {}))
 
 
 def draw_running(ax: Axes, estimates: Array) -> None:
     """An estimate after each draw, ending in a dot. Arrowheads mark values off the scale."""
     counts = _counts(len(estimates))
-    _draw_pinned(ax, counts, estimates[counts - 1], marker="o", markevery=[-1])
+    pinned_curve(ax, counts, estimates[counts - 1], "estimate", marker="o", markevery=[-1])
 
 
 def draw_band(ax: Axes, truth: float, sd: float) -> None:
@@ -136,7 +137,7 @@ def dimension_axes(axes: Sequence[Axes], most: int, n: int) -> None:
     axes[1].set(xlabel="dimension d", ylabel="ESS")
     plain_ticks(axes[1].yaxis, [1, 10, 100, 1000])
     measured = plot.style("estimate", marker="o", linestyle="none")
-    _legend_above(axes[1], {"formula": "truth", "this run": measured})
+    legend_above(axes[1], {"formula": "truth", "this run": measured})
 
 
 def draw_bells(ax: Axes, q: Any, mode: float, sd: float) -> None:
@@ -187,22 +188,6 @@ def draw_places(ax: Axes, places: Array, weights: Array, *, guesses: bool = Fals
     centres = np.column_stack([across, down])[seen] / total[seen, None]
     look = {"color": plot.colour("estimate" if guesses else "posterior"), "edgecolors": "white"}
     draw_discs(ax, centres, total[seen], 1500, linewidths=1, alpha=0.85, **look)
-
-
-def _draw_pinned(ax: Axes, x: Array, y: Array, **look: Any) -> None:
-    low, high = ax.get_ylim()
-    inset = 0.025 * (high - low)
-    shown = np.select([y < low, y > high], [low + inset, high - inset], y)
-    ax.plot(x, shown, **plot.style("estimate", **look))
-    for marker, off in (("v", y < shown), ("^", y > shown)):
-        if off.any():
-            ax.plot(x[off][::20], shown[off][::20], marker, color=plot.colour("estimate"), ms=9)
-
-
-def _legend_above(ax: Axes, entries: dict[str, Any]) -> None:
-    """For a panel in which a curve may go anywhere."""
-    tight = {"handlelength": 1.2, "handletextpad": 0.6, "columnspacing": 0.9, "borderaxespad": 0}
-    plot.legend(ax, entries, loc="lower right", bbox_to_anchor=(1, 1), ncols=3, **tight)
 
 
 def _counts(n: int) -> Any:

@@ -11,7 +11,7 @@ from lecturekit.inference.diagnostics import ess, rhat
 from lecturekit.inference.metropolis import Chains
 from lecturekit.inference.targets import Target
 from lecturekit.lectures.mcmc.drawings import REJECTED, STATE, chain_legend, draw_traces
-from lecturekit.plot.basics import padded
+from lecturekit.plot.basics import legend_above, padded
 from lecturekit.plot.theme import SERIES
 from lecturekit.support.inputs import Array
 
@@ -25,18 +25,17 @@ def plane_axes(axes: Sequence[Axes], target: Target) -> None:
     a, b = (np.linspace(low, high, 120) for low, high in target.limits)
     log_p = target(np.stack(np.meshgrid(a, b), axis=-1))
     levels = log_p.max() - np.array([7, 4, 2, 0.5, -1])
-    stretch = 1.45 if np.array_equal(*target.limits) else 1  # so that a circle looks round
-    for ax, title in zip(
-        axes, [f"one chain: its last {RECENT} steps", "all the chains"], strict=True
-    ):
+    stretch = 1.3 if np.array_equal(*target.limits) else 1  # so that a circle looks round
+    for ax in axes:
         ax.contourf(a, b, log_p, levels, colors=["#e8f1f8", "#cfe3f1", "#b0d2e9", "#8fbfdf"])
-        low, high = target.limits[1]
-        ax.set(xlim=stretch * target.limits[0], ylim=(low, high + 0.16 * (high - low)))
-        ax.set(xlabel="first coordinate", ylabel="second coordinate", title=title)
-    looks = {"path": PATH, "rejected": REJECTED, "last try": plot.style("proposal", linestyle="-")}
-    plot.legend(axes[0], looks, ncols=3, columnspacing=0.8, handlelength=1.2, handletextpad=0.4)
+        ax.set(xlim=stretch * target.limits[0], ylim=target.limits[1])
+        ax.set(xlabel="first coordinate", ylabel="second coordinate")
+    last_try = plot.style("proposal", linestyle="-")
+    legend_above(
+        axes[0], {f"last {RECENT} steps": PATH, "rejected": REJECTED, "last try": last_try}
+    )
     shade = {"color": "#b0d2e9", "linewidth": 8}
-    plot.legend(axes[1], {"draws": {**STATE, "markersize": 3}, "target": shade}, ncols=2)
+    legend_above(axes[1], {"draws of all the chains": {**STATE, "markersize": 3}, "target": shade})
 
 
 def draw_in_plane(axes: Sequence[Axes], run: Chains, step: int) -> str:

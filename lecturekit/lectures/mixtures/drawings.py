@@ -13,7 +13,7 @@ from lecturekit.inference.kmeans import Partition
 from lecturekit.inference.mixture import GaussianMixture
 from lecturekit.inference.mixture_em import MixtureFit, fit_mixture
 from lecturekit.lectures.mixtures.toys import example
-from lecturekit.plot.basics import iteration_axes, plain_ticks
+from lecturekit.plot.basics import iteration_axes, pinned_curve, plain_ticks
 from lecturekit.plot.theme import series_colours
 from lecturekit.support.inputs import Array, as_points
 
@@ -52,16 +52,10 @@ def draw_half_step(ax: Axes, X: Any, fit: MixtureFit, half_step: int) -> str:
 
 def draw_climb(ax: Axes, objective: Array) -> None:
     """The objective so far. Values off the scale are drawn as arrowheads at its edge."""
+    pinned_curve(ax, np.arange(len(objective)), objective, "likelihood", linestyle="solid")
     low, high = ax.get_ylim()
-    edge = 0.02 * (high - low)
-    shown = objective.clip(low + edge, high - edge)
-    look = plot.style("likelihood", linestyle="solid")
-    ax.plot(shown, **look)
-    for marker, where in (("v", objective < shown), ("^", objective > shown)):
-        if where.any():
-            ax.plot(np.flatnonzero(where), shown[where], marker, color=look["color"], markersize=8)
-    if shown[-1] == objective[-1]:
-        mark_step(ax, len(shown) - 1, shown[-1])
+    if low <= objective[-1] <= high:
+        mark_step(ax, len(objective) - 1, objective[-1])
 
 
 def mark_step(ax: Axes, x: Any, y: Any) -> None:

@@ -12,7 +12,7 @@ from lecturekit import plot
 from lecturekit.inference.variational import Gaussian
 from lecturekit.inference.variational.mean_field import MeanFieldFit
 from lecturekit.lectures.variational.toys import MirroredPair, dark_pixel, nearest_gaussian
-from lecturekit.plot.basics import plain_ticks
+from lecturekit.plot.basics import legend_above, plain_ticks
 from lecturekit.support.inputs import Array
 
 STAR: dict[str, Any] = {"color": "black", "linestyle": "", "marker": "*", "markersize": 14}
@@ -101,7 +101,7 @@ def factor_axes(axes: Sequence[Axes]) -> None:
     axes[0].add_artist(Rectangle((-REACH, -REACH), 2 * REACH, 2 * REACH, color="#eeeeee", zorder=0))
     axes[1].set(xlim=(-5, 5), ylim=(0, 1.35), xlabel="z₁", ylabel="marginal density")
     draw_density(axes[1], Gaussian(0, 1), "posterior", fill=True)
-    plot.legend(axes[1], {"posterior": "posterior", "q": "approximation"})
+    legend_above(axes[1], {"posterior": "posterior", "q": "approximation"})
 
 
 def draw_factors(axes: Sequence[Axes], target: Gaussian, fit: MeanFieldFit) -> None:
