@@ -1,7 +1,7 @@
 """Every number and claim in the text of lecture 2."""
 
 import io
-import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,15 +16,11 @@ from lecturekit.exercises.em import bleaching_step, em_bound, jensen_gap, linkag
 from lecturekit.inference.clipped_normal import tail_moments
 from lecturekit.lectures import em as demo
 from lecturekit.lectures.em import signs
+from tests.lectures.readouts import SEEDS, numbers_in
 from tests.notebooks.running import lecture, readout
 
-SEEDS = range(20)
+numbers = partial(numbers_in, 2)
 LINKAGE = (15 + np.sqrt(53809)) / 394  # the root of L′, a quadratic
-
-
-def numbers(name, preset=None, **values):
-    text = readout(lecture(2)[name], preset, **values)
-    return [float(number) for number in re.findall(r"[-+]?\d+(?:\.\d+)?", text)]
 
 
 def true_likelihood(x, mu):

@@ -1,7 +1,7 @@
 """Every number and claim in the text of lecture 1."""
 
 import io
-import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,15 +14,11 @@ from lecturekit.exercises import estimation as answers
 from lecturekit.lectures import estimation as est
 from lecturekit.lectures.estimation.beliefs import contours
 from lecturekit.lectures.estimation.linear import TRUE_WEIGHTS
+from tests.lectures.readouts import SEEDS, numbers_in
 from tests.notebooks.running import lecture, readout
 
-SEEDS = range(20)
+numbers = partial(numbers_in, 1)
 EIGHT = np.array([2.0, 4, 4, 4, 5, 5, 7, 9])
-
-
-def numbers(name, preset=None, **values):
-    text = readout(lecture(1)[name], preset, **values)
-    return [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?(?:e-\d+)?", text)]
 
 
 def test_exercise_values():

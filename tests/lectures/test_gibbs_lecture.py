@@ -1,7 +1,7 @@
 """Every number and claim in the text of lecture 6."""
 
 import io
-import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,23 +13,11 @@ from scipy.special import softmax
 import lecturekit as lk
 from lecturekit.exercises.gibbs import change_point_gibbs, gaussian_conditional, spin_conditional
 from lecturekit.lectures import gibbs as gs
-from tests.notebooks.running import lecture, readout
+from tests.lectures.readouts import SEEDS, nearly_always, numbers_in, over_seeds_in
+from tests.notebooks.running import lecture
 
-SEEDS = range(20)
-
-
-def numbers(name, preset=None, **values):
-    text = readout(lecture(6)[name], preset, **values).replace(",", "")
-    return [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", text)]
-
-
-def over_seeds(name, preset=None, **values):
-    """Each number of the readout, as an array over the seeds."""
-    return np.transpose([numbers(name, preset, seed=seed, **values) for seed in SEEDS])
-
-
-def usually(holds):
-    return np.count_nonzero(holds) >= 19
+numbers = partial(numbers_in, 6)
+over_seeds = partial(over_seeds_in, 6)
 
 
 def chain(conditionals, start, n, **options):
@@ -54,7 +42,7 @@ def test_the_staircase_forgets_the_old_x1_and_crawls_on_a_ridge():
     assert numbers("staircase", "Narrow ridge")[3] == 0.14
     ridge = lecture(6)["correlated"](0.99)
     runs = [chain(ridge, (3, -3), 30, rng=seed)[0] for seed in SEEDS]
-    assert usually([x1.max() < 1 for x1 in runs])
+    assert nearly_always([x1.max() < 1 for x1 in runs])
 
 
 def test_the_staircase_stays_on_its_axes_from_any_start():
@@ -87,14 +75,16 @@ def test_the_exact_autocorrelation_is_that_of_a_long_run(scan, blocked):
 
 def test_patches_grow_with_the_coupling():
     for preset, share, spread in [("Weak", 60, 2), ("Critical", 83, 2), ("Frozen", 97, 1)]:
-        assert usually(abs(over_seeds("ising_prior", preset)[0] - share) <= spread)
+        assert nearly_always(abs(over_seeds("ising_prior", preset)[0] - share) <= spread)
     assert over_seeds("ising_prior", "All at once").mean() == pytest.approx(50, abs=2)
 
     def last(coupling, seed):
         return lk.Ising(np.zeros((80, 80)), coupling).gibbs(100, rng=seed).draws[-1]
 
-    assert usually([abs(np.mean(s[5:] * s[:-5])) < 0.04 for s in (last(0.2, k) for k in SEEDS)])
-    assert usually([abs(last(0.9, seed).mean()) < 0.9 for seed in SEEDS])
+    assert nearly_always(
+        [abs(np.mean(s[5:] * s[:-5])) < 0.04 for s in (last(0.2, k) for k in SEEDS)]
+    )
+    assert nearly_always([abs(last(0.9, seed).mean()) < 0.9 for seed in SEEDS])
 
 
 def test_stale_spins_use_the_right_conditional_of_the_old_neighbours():
@@ -109,7 +99,7 @@ def test_stale_spins_use_the_right_conditional_of_the_old_neighbours():
 def test_diagonal_modes_trap_the_chain():
     for preset in ("Side by side", "Turned"):
         mean, _, wait = over_seeds("trapped", preset)
-        assert usually((abs(mean) < 0.5) & (wait == 2))
+        assert nearly_always((abs(mean) < 0.5) & (wait == 2))
     mean, _, wait = over_seeds("trapped", "Trapped")
     assert wait == pytest.approx(10_000, rel=0.05)
     assert np.count_nonzero(abs(mean - 4) < 0.2) >= 15
@@ -128,8 +118,8 @@ def test_the_two_modes_have_the_stated_moments_and_rate_of_switching():
 def test_stale_values_keep_the_marginals_and_lose_the_correlation():
     for preset, correlation, spread in [("Stale", 0, 0.12), ("Fresh", 0.8, 0.04)]:
         found, _, sd1, sd2, _ = over_seeds("stale_values", preset)
-        assert usually(abs(found - correlation) < spread)
-        assert usually(np.maximum(abs(sd1 - 1), abs(sd2 - 1)) < 0.1)
+        assert nearly_always(abs(found - correlation) < spread)
+        assert nearly_always(np.maximum(abs(sd1 - 1), abs(sd2 - 1)) < 0.1)
     stale = gs.stale(lecture(6)["correlated"](0.8))
     assert not lk.gibbs(stale, lecture(6)["origin"], 5000, rng=0).problems
 
@@ -168,11 +158,11 @@ def test_labels_switch_only_with_few_points_and_a_weak_prior():
 
     for start in [(-1, 1), (-5, -4)]:
         swaps, tight = swaps_and_spread(200, "weak", start)
-        assert usually((swaps == 0) & (tight < 0.35))
+        assert nearly_always((swaps == 0) & (tight < 0.35))
     swaps, wide = swaps_and_spread(12, "weak")
-    assert usually((swaps >= 5) & (wide > 0.6))
+    assert nearly_always((swaps >= 5) & (wide > 0.6))
     swaps, steadier = swaps_and_spread(12, "strong")
-    assert usually((swaps <= 4) & (steadier < wide))
+    assert nearly_always((swaps <= 4) & (steadier < wide))
     assert numbers("mixture_by_gibbs", "Label switching")[-1] >= 5
     assert numbers("mixture_by_gibbs", "Sorted")[-1] == 0
 
@@ -191,13 +181,13 @@ def test_the_trace_of_the_means_is_drawn_whole():
 def test_the_posterior_mean_denoises_best():
     errors = x, draw, mean, icm = over_seeds("denoising")
     for found, quoted in zip(errors, [16, 2.3, 1.3, 2], strict=True):
-        assert usually(abs(found - quoted) < 0.61)
-    assert usually(mean < np.minimum(draw, icm))
-    assert usually(over_seeds("denoising", sweep=10)[3] == icm)
-    assert usually(over_seeds("denoising", "Too strong")[2] > mean)
-    assert usually(over_seeds("denoising", "No prior").min(axis=0) > x - 0.2)
+        assert nearly_always(abs(found - quoted) < 0.61)
+    assert nearly_always(mean < np.minimum(draw, icm))
+    assert nearly_always(over_seeds("denoising", sweep=10)[3] == icm)
+    assert nearly_always(over_seeds("denoising", "Too strong")[2] > mean)
+    assert nearly_always(over_seeds("denoising", "No prior").min(axis=0) > x - 0.2)
     *_, mean, icm = over_seeds("denoising", "Heavy noise")
-    assert usually(icm > 2 * mean)
+    assert nearly_always(icm > 2 * mean)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (600, 300, 3), (40, 40, 4)])

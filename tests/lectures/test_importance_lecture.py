@@ -1,7 +1,7 @@
 """Every number and claim in the text of lecture 4."""
 
 import io
-import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,26 +14,12 @@ import lecturekit as lk
 from lecturekit.exercises import importance as exercises
 from lecturekit.lectures import importance as mc
 from lecturekit.lectures.importance.template import SIDE, profile_distances
+from tests.lectures.readouts import SEEDS, nearly_always, numbers_in, over_seeds_in
 from tests.notebooks.running import lecture, readout
 
-SEEDS = range(20)
+numbers = partial(numbers_in, 4)
+over_seeds = partial(over_seeds_in, 4)
 TAIL = stats.norm.sf(4)
-
-
-def numbers(name, preset=None, **values):
-    """The numbers in a readout. A Pareto k below 0 reads as −1."""
-    text = readout(lecture(4)[name], preset, **values).replace("below 0", "-1")
-    found = re.findall(r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?", text)
-    return [float(number.replace(",", "")) for number in found]
-
-
-def on_each_seed(name, preset=None, **values):
-    """A row for each number in the readout, and a column for each seed."""
-    return np.array([numbers(name, preset, seed=seed, **values) for seed in SEEDS]).T
-
-
-def mostly(holds):
-    return np.sum(holds) >= 19
 
 
 def sample(q, n, seed):
@@ -43,11 +29,11 @@ def sample(q, n, seed):
 def test_plain_monte_carlo():
     assert mc.INTEGRANDS["x²"].variance == pytest.approx(2)
     assert np.sqrt(2 / 100) == pytest.approx(0.14, abs=0.005)
-    estimate, error, _ = on_each_seed("plain_monte_carlo", "A hundred times more")
-    assert mostly(abs(estimate - 1) < 3 * error)
+    estimate, error, _ = over_seeds("plain_monte_carlo", "A hundred times more")
+    assert nearly_always(abs(estimate - 1) < 3 * error)
     assert error == pytest.approx(0.014, abs=0.001)
-    estimate, error, truth = on_each_seed("plain_monte_carlo", "Out in the tail")
-    assert mostly((estimate == 0) & (error == 0))
+    estimate, error, truth = over_seeds("plain_monte_carlo", "Out in the tail")
+    assert nearly_always((estimate == 0) & (error == 0))
     assert truth[0] == 3.167e-5
     assert round(np.sqrt((1 - TAIL) / TAIL / 300)) == 10
     assert round((1 - TAIL) / TAIL / 0.1**2, -6) == 3e6
@@ -59,8 +45,8 @@ def test_the_rare_event():
     assert 2.12 / np.sqrt(1000) == pytest.approx(0.07, abs=0.005)
     assert round((spreads[0] / spreads[1]) ** 2, -3) == 7000
     assert stats.norm.sf(5) / TAIL < 0.01
-    assert mostly(abs(on_each_seed("rare_event", "On the edge")[0] / TAIL - 1) < 0.2)
-    too_far = on_each_seed("rare_event", "Too far")[0] / TAIL
+    assert nearly_always(abs(over_seeds("rare_event", "On the edge")[0] / TAIL - 1) < 0.2)
+    too_far = over_seeds("rare_event", "Too far")[0] / TAIL
     assert np.median(too_far) < 0.2
     assert too_far[0] > 10
 
@@ -94,17 +80,17 @@ def test_the_first_run():
 
 
 def test_tails():
-    _, _, share, k, *_ = on_each_seed("tails", "Too wide")
+    _, _, share, k, *_ = over_seeds("tails", "Too wide")
     assert np.sqrt(2 * 9 - 1) / 9 == pytest.approx(0.46, abs=0.005)
-    assert mostly((abs(share - 46) <= 1) & (k < 0))
+    assert nearly_always((abs(share - 46) <= 1) & (k < 0))
     assert sample(stats.norm(0, 3), 1000, 0).log_weights.max() <= np.log(3)
-    _, _, _, k, estimate, *_ = on_each_seed("tails", "Too narrow")
+    _, _, _, k, estimate, *_ = over_seeds("tails", "Too narrow")
     assert k[0] == 0.71
     assert np.median(k) == pytest.approx(0.8, abs=0.05)
     assert 0 < np.sum(k < 0.7) < 10
-    assert mostly(estimate < 1)
-    _, _, _, k, estimate, error, _ = on_each_seed("tails", "Heavy tails")
-    assert mostly((k < 0) & (abs(estimate - 1) < 3 * error))
+    assert nearly_always(estimate < 1)
+    _, _, _, k, estimate, error, _ = over_seeds("tails", "Heavy tails")
+    assert nearly_always((k < 0) & (abs(estimate - 1) < 3 * error))
 
 
 def test_the_weights_are_drawn_out_into_the_tails():
@@ -141,18 +127,18 @@ def test_the_best_proposals_reach_their_floors():
 
 
 def test_the_evidence():
-    estimate, error, exact, *_ = on_each_seed("evidence")
-    assert mostly(abs(estimate - exact) < 3 * error)
+    estimate, error, exact, *_ = over_seeds("evidence")
+    assert nearly_always(abs(estimate - exact) < 3 * error)
     assert 3 * np.sqrt(10_000 + 1 / 9) == pytest.approx(300, abs=0.01)
-    assert mostly(on_each_seed("evidence", "Much data")[3] < 10)
-    estimate, error, exact, ess, _ = on_each_seed("evidence", "Fitted proposal")
-    assert mostly((ess > 900) & (error == 0.01) & (abs(estimate - exact) < 0.025))
+    assert nearly_always(over_seeds("evidence", "Much data")[3] < 10)
+    estimate, error, exact, ess, _ = over_seeds("evidence", "Fitted proposal")
+    assert nearly_always((ess > 900) & (error == 0.01) & (abs(estimate - exact) < 0.025))
 
 
 def test_resampling():
-    assert mostly(on_each_seed("resampling", "Few draws")[-1] < 30)
-    ess, _, _, distinct = on_each_seed("resampling", "Many draws")
-    assert mostly((ess > 2000) & (distinct > 400))
+    assert nearly_always(over_seeds("resampling", "Few draws")[-1] < 30)
+    ess, _, _, distinct = over_seeds("resampling", "Many draws")
+    assert nearly_always((ess > 2000) & (distinct > 400))
 
 
 def test_a_proposal_must_cover_the_target():
@@ -160,11 +146,11 @@ def test_a_proposal_must_cover_the_target():
         narrow, wide = (sample(q, 10_000, seed) for q in (stats.uniform(-1, 2), stats.t(3)))
         assert narrow.expect(narrow.draws**2).value == pytest.approx(0.29, abs=0.015)
         assert wide.expect(wide.draws**2).value == pytest.approx(1, abs=0.05)
-    _, _, share, k, mean, error, _ = on_each_seed("missed_mode", "Confidently wrong")
-    assert mostly((share == 95) & (k < 0) & (abs(mean - 5) < 0.05) & (error < 0.015))
-    assert mostly(on_each_seed("missed_mode", "In between")[3] > 0.7)
-    _, _, share, _, mean, error, _ = on_each_seed("missed_mode", "Covered")
-    assert mostly((share < 40) & (abs(mean) < 3 * error))
+    _, _, share, k, mean, error, _ = over_seeds("missed_mode", "Confidently wrong")
+    assert nearly_always((share == 95) & (k < 0) & (abs(mean - 5) < 0.05) & (error < 0.015))
+    assert nearly_always(over_seeds("missed_mode", "In between")[3] > 0.7)
+    _, _, share, _, mean, error, _ = over_seeds("missed_mode", "Covered")
+    assert nearly_always((share < 40) & (abs(mean) < 3 * error))
 
 
 def test_the_estimators_variance_depends_on_q():
@@ -184,9 +170,9 @@ def test_a_rare_event_needs_the_right_estimator():
     assert plain == pytest.approx(0, abs=1e-9)
     assert own == pytest.approx(-np.log(TAIL))
     plain, own, ess = errors(stats.norm(4, 1))
-    assert mostly((plain < 0.2) & (ess < 50))
+    assert nearly_always((plain < 0.2) & (ess < 50))
     assert np.median(own) > np.log(2)
-    assert mostly(errors(lk.GaussianMixture([0.5, 0.5], [0, 4], [1, 1]))[1] < 0.3)
+    assert nearly_always(errors(lk.GaussianMixture([0.5, 0.5], [0, 4], [1, 1]))[1] < 0.3)
 
 
 def test_dimension():
@@ -196,8 +182,8 @@ def test_dimension():
     assert kept(1.5) == pytest.approx(0.83, abs=0.005)
     assert kept(1.5) ** 50 == pytest.approx(1e-4, rel=0.05)
     assert kept(1.1) ** 100 == pytest.approx(0.2, abs=0.02)
-    assert mostly(on_each_seed("dimension", "Fifty dimensions")[0] < 12)
-    assert mostly(abs(on_each_seed("dimension", "A closer proposal")[0] - 450) < 55)
+    assert nearly_always(over_seeds("dimension", "Fifty dimensions")[0] < 12)
+    assert nearly_always(abs(over_seeds("dimension", "A closer proposal")[0] - 450) < 55)
 
 
 def test_the_template_model_matches_direct_sums():
@@ -215,17 +201,17 @@ def test_the_template_model_matches_direct_sums():
 def test_finding_the_template():
     wall = lk.data.image("brick", 128, grey=True)
     assert len(mc.cut_patch(wall, (68, 46), 0.2).exact[1]) == 12_996
-    estimate, _, exact, ess, _ = on_each_seed("find_the_template")
+    estimate, _, exact, ess, _ = over_seeds("find_the_template")
     assert exact[0] == 0.46
-    assert mostly(abs(estimate - exact) < 0.1)
-    blind, _, _, blind_ess, _ = on_each_seed("find_the_template", "Blind guesses")
-    assert mostly(blind_ess < 10)
+    assert nearly_always(abs(estimate - exact) < 0.1)
+    blind, _, _, blind_ess, _ = over_seeds("find_the_template", "Blind guesses")
+    assert nearly_always(blind_ess < 10)
     assert np.median(blind) < 0.02
-    sure, _, _, best_ess, _ = on_each_seed("find_the_template", "One match only")
-    assert mostly((sure == 1) & (best_ess > ess))
-    estimate, _, exact, *_ = on_each_seed("find_the_template", "Less noise")
-    assert mostly((estimate == 1) & (exact == 1))
-    assert np.median(on_each_seed("find_the_template", "Less noise", proposal="uniform")[0]) < 0.1
+    sure, _, _, best_ess, _ = over_seeds("find_the_template", "One match only")
+    assert nearly_always((sure == 1) & (best_ess > ess))
+    estimate, _, exact, *_ = over_seeds("find_the_template", "Less noise")
+    assert nearly_always((estimate == 1) & (exact == 1))
+    assert np.median(over_seeds("find_the_template", "Less noise", proposal="uniform")[0]) < 0.1
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Every number and claim in the text of lecture 5."""
 
 import io
-import re
 from functools import partial
 
 import numpy as np
@@ -13,23 +12,11 @@ import lecturekit as lk
 from lecturekit.exercises import mcmc as answers
 from lecturekit.lectures import mcmc as mc
 from lecturekit.lectures.mcmc.discs import cover
+from tests.lectures.readouts import SEEDS, nearly_always, numbers_in, over_seeds_in
 from tests.notebooks.running import lecture, readout
 
-SEEDS = range(20)
-
-
-def numbers(name, preset=None, **values):
-    text = readout(lecture(5)[name], preset, **values).replace(",0", "0")
-    return [float(number) for number in re.findall(r"[-+]?\d+(?:\.\d+)?", text)]
-
-
-def over_seeds(name, preset=None, **values):
-    """One row for each number in the readout, and one column a seed."""
-    return np.array([numbers(name, preset, seed=seed, **values) for seed in SEEDS]).T
-
-
-def nearly_always(holds):
-    return np.sum(holds) >= 19
+numbers = partial(numbers_in, 5)
+over_seeds = partial(over_seeds_in, 5)
 
 
 def walk_on_a_grid(step):
@@ -234,13 +221,20 @@ def test_intervals_are_too_narrow_for_the_cell_but_not_for_a_true_disc():
     assert np.mean(ideal**2) < 2.3 < np.mean(real**2)  # the 0.999 quantile of χ²(20) / 20
 
 
-def test_the_presets_of_the_round_object():
+def test_heavy_noise_widens_the_interval_of_the_round_object():
+    light, heavy = (over_seeds("round_object", name) for name in (None, "Heavy noise"))
+    assert nearly_always(np.abs(light[0] - 10.3) < 0.25)
+    widening = (heavy[3] - heavy[2]) / (light[3] - light[2])
+    assert nearly_always(widening > 1.5)
+    assert np.median(widening) == pytest.approx(4, abs=1)
+    assert not heavy[2, 16] - 0.5 < 10.3 < heavy[3, 16] + 0.5  # the miss that the text names
+
+
+@pytest.mark.parametrize("preset", [None, "Small steps", "Large steps", "Which coin?"])
+def test_only_the_learnt_walk_on_one_round_object_is_trusted(preset):
     figure = lecture(5)["round_object"]
-    assert "No sign of trouble" in readout(figure)
-    low, high = (np.diff(numbers("round_object", name)[2:4]) for name in (None, "Heavy noise"))
-    assert high > 2 * low
-    for preset in ("Small steps", "Large steps", "Which coin?"):
-        assert "Do not trust" in readout(figure, preset)
+    verdict = "Do not trust" if preset else "No sign of trouble"
+    assert nearly_always([verdict in readout(figure, preset, seed=seed) for seed in SEEDS])
 
 
 @pytest.mark.parametrize("shape", [(9, 9), (300, 120, 3), (3, 3), (20, 900)])

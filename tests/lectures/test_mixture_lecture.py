@@ -1,7 +1,7 @@
 """Every number and claim in the text of lecture 3."""
 
 import math
-import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,14 +10,10 @@ from scipy.stats import norm
 import lecturekit as lk
 from lecturekit.exercises.mixtures import responsibility, shared_variance
 from lecturekit.lectures import mixtures as gm
+from tests.lectures.readouts import SEEDS, numbers_in
 from tests.notebooks.running import lecture, readout
 
-SEEDS = range(20)
-
-
-def numbers(name, preset=None, **values):
-    text = readout(lecture(3)[name], preset, **values)
-    return [float(number) for number in re.findall(r"[-+]?\d+(?:\.\d+)?", text)]
+numbers = partial(numbers_in, 3)
 
 
 def test_exercise_values():

@@ -1,7 +1,7 @@
 """Every number, formula and claim in the text of lecture 7."""
 
 import io
-import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,17 +13,13 @@ from scipy.special import digamma, gammaln, logsumexp, softmax
 import lecturekit as lk
 from lecturekit.exercises import variational as exercises
 from lecturekit.lectures import variational as mf
+from tests.lectures.readouts import SEEDS, numbers_in
 from tests.notebooks.layout import layout_faults
-from tests.notebooks.running import lecture, readout
+from tests.notebooks.running import lecture
 
-SEEDS = range(20)
+numbers = partial(numbers_in, 7)
 TABLE = np.array([[0.4, 0.1], [0.2, 0.3]])
 vi = lk.variational
-
-
-def numbers(name, preset=None, **values):
-    text = readout(lecture(7)[name], preset, **values)
-    return [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", text, re.ASCII)]
 
 
 def near(value, within):
