@@ -88,12 +88,13 @@ def _slipped_scan(rho: float, sweeps: int, rng: Generator, slip: str) -> Array:
         x1 = e1 if slip == "independent" else rho * given + sd * e1
         x2 = rho * {"stale": old, "itself": x2}.get(slip, x1) + sd * e2
         draws.append((x2, x1) if slip == "order" else (x1, x2))
-    return np.array(draws)
+    return np.array([(0, 0), *draws[:-1]] if slip == "start" else draws)
 
 
 def _scan_moments(draws: Any, *_: Any) -> Array:
     x1, x2 = np.asarray(draws, float).T
-    return np.array([x1.var(), x2.var(), np.cov(x1, x2)[0, 1], np.cov(x1[1:], x2[:-1])[0, 1]])
+    moments = x1.var(), x2.var(), np.cov(x1, x2)[0, 1], np.cov(x1[1:], x2[:-1])[0, 1]
+    return np.array([*moments, x1[0] == x2[0] == 0])
 
 
 def _slipped_spin(coupling: float, neighbour_sum: float, field: float, slip: str) -> float:
@@ -209,7 +210,8 @@ new $x_1$. NumPy's `normal` takes a standard deviation, $\sqrt{1-\rho^2}$.""",
             "Use two statements, one for `x1` and then one for `x2`. Store both after each sweep.",
         ],
         measure=_scan_moments,
-        measured="the two variances, the covariance, and x₁'s covariance with the previous x₂",
+        measured="the two variances, the covariance, x₁'s covariance with the previous x₂, "
+        "and 1 if row 0 is the start",
         rtol=0.06,
         atol=0.07,
         mistakes=slips(
@@ -226,6 +228,8 @@ new $x_1$. NumPy's `normal` takes a standard deviation, $\sqrt{1-\rho^2}$.""",
                 "but this sweep draws x₁ and then x₂.",
                 "still": "All your rows are the same. Either you set each variable to its mean "
                 "instead of drawing it, or you stored one array many times: store a copy.",
+                "start": "Your row 0 is the start, (0, 0), which is not a draw. Store the state "
+                "after each sweep, the first sweep included.",
                 "independent": "These are independent draws from the joint. They have the right "
                 "distribution, but the task is a scan: draw x₁ given x₂.",
             },
