@@ -47,6 +47,7 @@ def test_controls_work_on_a_slide_and_the_keys_still_turn_it(deck):
     figure.locator(".noUi-handle").press("ArrowRight")
     figure.get_by_text("costs $5 or $10").wait_for()
     assert visible_cells(deck) == [6, 7]
+    assert page.locator("body").get_attribute("data-lk-slide") == "3 / 6"
     page.keyboard.press("PageUp")
     assert visible_cells(deck) == [2, 3, 4, 5]
     page.keyboard.press("ArrowLeft")

@@ -30,6 +30,14 @@
     picture.style.setProperty("--lk-fit", (picture.width * (1 - excess / picture.height)) / px);
   }
 
+  // slides.css shows this, so that a student can ask about "slide 12".
+  function number(notebook) {
+    const opens = notebook.widgets.map((cell) => ["slide", "subslide"].includes(slideType(cell)));
+    const count = (cells) => Math.max(cells.filter(Boolean).length, 1);
+    const current = count(opens.slice(0, notebook.activeCellIndex + 1));
+    document.body.dataset.lkSlide = `${current} / ${count(opens)}`;
+  }
+
   // The deck moves a cell at a time, so a key press can change nothing. Move a step at a time.
   function step(notebook, direction, toHeading) {
     let steps = [];
@@ -97,6 +105,8 @@
       if (!slides()) return;
       prepareCells(slides());
       for (const cell of slides().widgets) layout.observe(cell.node);
+      number(slides());
+      slides().activeCellChanged.connect(number); // connecting twice has no effect
     };
     const switchMode = () => {
       update();
