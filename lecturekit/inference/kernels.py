@@ -21,6 +21,7 @@ SHORTEST_BLOCK = 256
 NARROW = 6
 # e^−600 is nothing beside 1. Rounding it to zero avoids subnormal numbers, which are very slow.
 NEGLIGIBLE = 600.0
+SWAMP = 1e-240  # adding this rounds e^−600 away, more quickly than a mask can
 
 
 @contextmanager
@@ -65,9 +66,9 @@ def normalise(log_joint: Array) -> tuple[Array, Array]:
         if np.minimum.reduce(block, None) > -NEGLIGIBLE:
             np.exp(block, out=block)
         else:
-            matters = block > -NEGLIGIBLE
             np.exp(block.clip(-NEGLIGIBLE, 0, out=block), out=block)
-            block *= matters
+            block += SWAMP
+            block -= SWAMP
         sums = np.add.reduce(block)
         block /= sums
         np.add(largest, np.log(sums), out=log_sums[rows])
