@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 import lecturekit.exercises
+from lecturekit.exercises.clues import clue
 from lecturekit.exercises.exercise import Case, Exercise
 from lecturekit.exercises.feedback import Feedback
 from lecturekit.exercises.trial import (
@@ -25,6 +26,8 @@ from lecturekit.exercises.trial import (
 from lecturekit.support.inputs import as_count
 from lecturekit.support.source import Passage
 from lecturekit.support.summary import brief
+
+UNKNOWN = "The result differs, and not by a mistake that I know."
 
 
 def check(name: str, answer: Callable[..., Any]) -> Feedback:
@@ -50,6 +53,9 @@ def check(name: str, answer: Callable[..., Any]) -> Feedback:
         if complaint := _complaint(exercise, case, your, right):
             known = None if exercise.judge else _known_mistake(exercise, cases, yours)
             message = known if known and not (your.fault and not your.error) else complaint
+            if message == UNKNOWN:
+                found = clue(exercise, cases, yours, rights) or UNKNOWN
+                message = f'{found} Try lk.hint("{name}").'
             return Feedback("wrong", message, _example(exercise, case, your, right))
     inputs = {1: "", 2: " on both inputs"}.get(len(cases), f" on all {len(cases)} inputs")
     return Feedback("correct", f'It holds{inputs}. Compare with lk.solution("{name}").')
@@ -114,7 +120,7 @@ def _complaint(exercise: Exercise, case: Case, your: Trial, right: Trial) -> str
             return f"Your result could not be used: {error}"
     if any(not np.isfinite(part).all() for part in numbers(your.result) or []):
         return "Your result has NaN or infinity. Look for 0/0, log 0, or exp of a large number."
-    return f'The result differs, and not by a mistake that I know. Try lk.hint("{exercise.name}").'
+    return UNKNOWN
 
 
 def _known_mistake(exercise: Exercise, cases: Sequence[Case], yours: list[Trial]) -> str | None:

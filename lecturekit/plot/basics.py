@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lecturekit.plot.theme import colour, style
 from lecturekit.support.inputs import Array, as_image, as_points
@@ -67,7 +67,7 @@ def legend_above(ax: Axes, entries: Mapping[str, str | Mapping[str, Any]]) -> No
     legend(ax, entries, ncols=len(entries), **place, **tight)
 
 
-def pinned_curve(ax: Axes, x: Array, y: Array, role: str, **changes: Any) -> None:
+def pinned_curve(ax: Axes, x: NDArray[Any], y: Array, role: str, **changes: Any) -> None:
     """A line whose values beyond the axes are held at their edge, and marked with arrowheads."""
     low, high = ax.get_ylim()
     inset = 0.025 * (high - low)

@@ -1,11 +1,14 @@
 """The checker on answers as students write them."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.special import softmax
 from scipy.stats import norm
 
 import lecturekit as lk
+from lecturekit.exercises.checker import all_exercises, find
 from lecturekit.exercises.mixtures import mixture_m_step, responsibility
 
 
@@ -67,6 +70,50 @@ def test_a_broken_answer_gets_feedback_that_says_so(answer, words):
     feedback = lk.check("mixture_m_step", answer)
     assert not feedback.passed
     assert all(word in feedback.message for word in words), feedback
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "words"),
+    [
+        ("responsibility", lambda right, *_: -right, "Your result has the wrong sign."),
+        ("responsibility", lambda right, *_: np.log(right), "is the logarithm of"),
+        ("ml_variance", lambda right, *_: right / 3, "is 0.3333 times the right value"),
+        ("ml_variance", lambda right, *_: right - 0.5, "is off by -0.5 on every input"),
+        ("ml_variance", lambda right, x: right / len(x), "is n times too small"),
+        ("ml_variance", lambda right, x: right + (len(x) != 8), "right on 1 of the 3 inputs"),
+        ("ml_variance", lambda right, x: right + x.max() ** 3, "not by a mistake that I know"),
+        ("effective_weights", lambda right, a: right * a.max(), "in the right proportions"),
+        (
+            "elbo_and_kl",
+            lambda right, *_: (right[1], 7.0),
+            "Item 1 of your result belongs in place 2",
+        ),
+        (
+            "mixture_m_step",
+            lambda right, *_: (right[0], right[1] ** 2, right[2]),
+            "Item 2 of your result is the square of the right value. The rest is right.",
+        ),
+    ],
+)
+def test_an_unlisted_mistake_is_described_by_its_relation_to_the_right_answer(name, spoil, words):
+    right = find(name).solution
+    feedback = lk.check(name, lambda *case: spoil(right(*case), *case))
+    assert feedback.status == "wrong"
+    assert words in feedback.message
+
+
+@pytest.mark.parametrize("name", all_exercises())
+def test_no_relation_is_claimed_for_noise(name):
+    rng, right = np.random.default_rng(0), find(name).solution
+
+    def noisy(value):
+        if isinstance(value, tuple):
+            return tuple(map(noisy, value))
+        return value + rng.uniform(3, 9, np.shape(value)) * (1 + np.abs(value))
+
+    feedback = lk.check(name, lambda *case: noisy(right(*case)))
+    assert feedback.status == "wrong"
+    assert not re.search(r"Your result is|of your result is|right on", feedback.message), feedback
 
 
 def test_a_students_text_stays_text():
