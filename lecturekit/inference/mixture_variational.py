@@ -124,7 +124,7 @@ def fit_variational_mixture(
         best = best_of(restarts, run)
     except np.linalg.LinAlgError:
         best = None
-    if best is None or degenerate(best.params.mixture):  # rounding may let a flat Ψ be factorised
+    if best is None or _is_flat(best.params):
         raise ValueError(
             "prior has a scale that is lost in rounding beside the spread of X, which leaves a "
             "component flat. Give it a larger scale, or use MixturePrior.weak(X, k)."
@@ -133,6 +133,11 @@ def fit_variational_mixture(
         advice = "Only rounding can do that. Standardise X, or give the prior a larger scale."
         return replace(best, message=f"{best.message} {advice}")
     return best
+
+
+def _is_flat(q: VariationalMixture) -> bool:
+    """Whether only rounding let some Ψₖ be factorised. Where the means lie has no part in that."""
+    return bool(degenerate(GaussianMixture.unchecked(q.weights, 0 * q.mean, q.scale)))
 
 
 def variational_steps(

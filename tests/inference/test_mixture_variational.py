@@ -188,3 +188,9 @@ def test_a_scale_lost_in_rounding_is_refused_whichever_way_it_rounds(size):
     prior = lk.MixturePrior(1, [0, 0], 1, 6, 1e-30)
     with pytest.raises(ValueError, match="larger scale"):
         lk.fit_variational_mixture([[-size, -size], [size, size]], 1, prior=prior)
+
+
+def test_the_prior_is_not_blamed_for_a_constant_column_of_timestamps():
+    X = np.column_stack([S, np.full(len(S), 1.7e12)])
+    fit = lk.fit_variational_mixture(X, 2, rng=0)
+    assert sorted(fit.params.means[:, 0]) == pytest.approx([0, 10], abs=0.1)
