@@ -134,3 +134,14 @@ def test_grouping_the_rows_leaves_the_hinges_minimum_where_it_was(monkeypatch, s
     assert_allclose(grouped.risk + grouped.regulariser, whole.risk + whole.regulariser, rtol=1e-9)
     if seed:
         assert_allclose(grouped.weights, whole.weights, rtol=1e-6)  # so zeros are exact
+
+
+def test_the_solver_for_many_rows_finds_the_same_sparse_hinge_fit(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(300, 7))
+    y = X[:, 0] + X[:, 1] > 0
+    options = {"loss": "hinge", "prior": "laplace", "strength": 30}
+    expected = lk.fit_linear(X[:, 1:], y, **options).weights
+    monkeypatch.setattr("lecturekit.inference.risk_solvers.FEW_ROWS_PER_COLUMN", 0)
+    weights = lk.fit_linear(X[:, 1:], y, **options).weights
+    assert weights == pytest.approx(expected)
+    assert 0 < np.count_nonzero(weights) == np.count_nonzero(expected) < 6

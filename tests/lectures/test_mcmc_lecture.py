@@ -225,6 +225,7 @@ def test_heavy_noise_widens_the_interval_of_the_round_object():
     light, heavy = (over_seeds("round_object", name) for name in (None, "Heavy noise"))
     assert nearly_always(np.abs(light[0] - 10.3) < 0.25)
     widening = (heavy[3] - heavy[2]) / (light[3] - light[2])
+    assert widening[0] > 2  # the seed that the notebook shows
     assert nearly_always(widening > 1.5)
     assert np.median(widening) == pytest.approx(4, abs=1)
     assert not heavy[2, 16] - 0.5 < 10.3 < heavy[3, 16] + 0.5  # the miss that the text names
@@ -234,7 +235,9 @@ def test_heavy_noise_widens_the_interval_of_the_round_object():
 def test_only_the_learnt_walk_on_one_round_object_is_trusted(preset):
     figure = lecture(5)["round_object"]
     verdict = "Do not trust" if preset else "No sign of trouble"
-    assert nearly_always([verdict in readout(figure, preset, seed=seed) for seed in SEEDS])
+    held = [verdict in readout(figure, preset, seed=seed) for seed in SEEDS]
+    assert held[0]
+    assert nearly_always(held)
 
 
 @pytest.mark.parametrize("shape", [(9, 9), (300, 120, 3), (3, 3), (20, 900)])
