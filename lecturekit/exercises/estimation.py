@@ -3,6 +3,7 @@
 import numpy as np
 
 from lecturekit.exercises.exercise import Case, Exercise
+from lecturekit.exercises.formulas import normal_density
 from lecturekit.support.inputs import Array
 
 
@@ -42,10 +43,6 @@ def _samples() -> list[Array]:
 
 def _with(*settings: Case) -> list[Case]:
     return [(x, *others) for x, others in zip(_samples(), settings, strict=True)]
-
-
-def _densities(x: Array, mean: float, sd: float) -> Array:
-    return np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
 
 
 def _with_squares_times(factor: float, x: Array, mean: float, sd: float) -> float:
@@ -97,12 +94,12 @@ $L=-\frac n2\log(2\pi\sigma^2)-\frac1{2\sigma^2}\sum_i(x_i-\mu)^2$.""",
         mistakes={
             "You multiplied the densities and then took the logarithm. With many readings the "
             "product underflows to 0 first. Add their logarithms instead.": (
-                lambda x, m, s: np.log(_densities(x, m, s).prod())
+                lambda x, m, s: np.log(normal_density(x, m, s).prod())
             ),
             "That is the likelihood itself, which underflows to 0. Return its logarithm, as a "
-            "sum.": lambda x, m, s: _densities(x, m, s).prod(),
+            "sum.": lambda x, m, s: normal_density(x, m, s).prod(),
             "You added the densities inside the logarithm. Independent readings multiply, so it "
-            "is their logarithms that add.": lambda x, m, s: np.log(_densities(x, m, s).sum()),
+            "is their logarithms that add.": lambda x, m, s: np.log(normal_density(x, m, s).sum()),
             "That is the average over the readings. L is their sum.": (
                 lambda x, m, s: long_log_likelihood(x, m, s) / len(x)
             ),
@@ -135,7 +132,7 @@ $L=-\frac n2\log(2\pi\sigma^2)-\frac1{2\sigma^2}\sum_i(x_i-\mu)^2$.""",
                 lambda x, m, s: long_log_likelihood(x, x.mean(), s)
             ),
             "You added the densities themselves. Take the logarithm of each first.": (
-                lambda x, m, s: _densities(x, m, s).sum()
+                lambda x, m, s: normal_density(x, m, s).sum()
             ),
             "You used base 10. Every logarithm here is natural: np.log.": (
                 lambda x, m, s: long_log_likelihood(x, m, s) / np.log(10)

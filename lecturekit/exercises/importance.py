@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr
 
 from lecturekit.exercises.exercise import Exercise, with_arrays
+from lecturekit.exercises.formulas import normal_density, shares
 from lecturekit.support.inputs import Array
 
 BUDGET_DRAWS, BUDGET = 1000, 0.1
@@ -68,14 +69,6 @@ def _judge_tail_proposal(result: Any, threshold: float) -> str | None:
     return f"The standard error is {100 * error:.3g}% of the answer, over {BUDGET:.0%}. {cause}"
 
 
-def _normal(x: Array, mean: float = 0, sd: float = 1) -> Array:
-    return np.exp(-0.5 * ((x - mean) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
-
-
-def _shares(w: Array) -> Array:
-    return w / w.sum()
-
-
 EXERCISES = [
     Exercise(
         solution=importance_weights,
@@ -91,7 +84,7 @@ high as $p$, so the weight is 2: it makes up for the draws that $q$ spent elsewh
             "This is q/p, upside down. A point that q draws too often must count for less, so q "
             "goes below.": lambda x, m, s: 1 / importance_weights(x, m, s),
             "You scaled the weights to sum to 1. Return p/q itself.": (
-                lambda x, m, s: _shares(importance_weights(x, m, s))
+                lambda x, m, s: shares(importance_weights(x, m, s))
             ),
             "These are the logarithms of the weights. Return p/q itself.": (
                 lambda x, m, s: np.log(importance_weights(x, m, s))
@@ -105,13 +98,13 @@ high as $p$, so the weight is 2: it makes up for the draws that $q$ spent elsewh
             "You used the standard deviation as the variance. The exponent of q is "
             "−(x − mean)² / (2 sd²).": lambda x, m, s: importance_weights(x, m, np.sqrt(s)),
             "This is p alone. The draws already favour the places where q is high: divide by q.": (
-                lambda x, m, s: _normal(x)
+                lambda x, m, s: normal_density(x)
             ),
             "You multiplied by q. The draws already favour the places where q is high: divide.": (
-                lambda x, m, s: _normal(x) * _normal(x, m, s)
+                lambda x, m, s: normal_density(x) * normal_density(x, m, s)
             ),
             "You divided the logarithms. log w is their difference, log p − log q.": (
-                lambda x, m, s: np.log(_normal(x)) / np.log(_normal(x, m, s))
+                lambda x, m, s: np.log(normal_density(x)) / np.log(normal_density(x, m, s))
             ),
             "You dropped the factor 1/√(2π) of p, but kept that of q.": (
                 lambda x, m, s: importance_weights(x, m, s) * np.sqrt(2 * np.pi)
@@ -147,7 +140,7 @@ estimate is $(6+6)/8=1.5$. It always lies between the smallest and the largest $
             "You divided by n. That is the plain estimator, which estimates Z times the answer. "
             "Divide by the sum of the weights.": lambda g, w: np.mean(w * g),
             "You normalised the weights and then divided by n as well. Weights that sum to 1 "
-            "already make an average.": lambda g, w: np.mean(_shares(w) * g),
+            "already make an average.": lambda g, w: np.mean(shares(w) * g),
             "These weights do not sum to 1. Divide by their sum.": lambda g, w: w @ g,
             "You left out the weights. That estimates the mean under q, not under p.": (
                 lambda g, w: g.mean()
@@ -158,7 +151,7 @@ estimate is $(6+6)/8=1.5$. It always lies between the smallest and the largest $
             "You divided by the sum of g. Divide by the sum of the weights.": (
                 lambda g, w: w @ g / g.sum()
             ),
-            "These are the terms of the estimate. Add them up.": lambda g, w: _shares(w) * g,
+            "These are the terms of the estimate. Add them up.": lambda g, w: shares(w) * g,
         },
     ),
     Exercise(
@@ -174,23 +167,23 @@ same factor, which cancels. So $(-1000, -1001)$ acts as $(0, -1)$, and gives $(0
         ],
         mistakes={
             "exp(−1000) rounds to 0, so this is 0/0. Subtract the largest log-weight first.": (
-                lambda log_w: _shares(np.exp(log_w))
+                lambda log_w: shares(np.exp(log_w))
             ),
-            "You divided the logarithms by their sum. Turn them into weights first.": _shares,
+            "You divided the logarithms by their sum. Turn them into weights first.": shares,
             "The largest weight is now 1, but they must sum to 1. Divide by their sum.": (
                 lambda log_w: np.exp(log_w - log_w.max())
             ),
             "You subtracted the smallest log-weight, so the others can overflow. Subtract the "
-            "largest.": lambda log_w: _shares(np.exp(log_w - log_w.min())),
+            "largest.": lambda log_w: shares(np.exp(log_w - log_w.min())),
             "You subtracted the mean log-weight, so the largest can overflow. Subtract the "
-            "largest.": lambda log_w: _shares(np.exp(log_w - log_w.mean())),
+            "largest.": lambda log_w: shares(np.exp(log_w - log_w.mean())),
             "You subtracted the first log-weight, so a later one can overflow. Subtract the "
-            "largest.": lambda log_w: _shares(np.exp(log_w - log_w[0])),
+            "largest.": lambda log_w: shares(np.exp(log_w - log_w[0])),
             "A fixed shift suits only one input. Subtract the largest log-weight.": (
-                lambda log_w: _shares(np.exp(log_w + 1000))
+                lambda log_w: shares(np.exp(log_w + 1000))
             ),
             "You divided the logarithms by the largest, which changes the weights' ratios. "
-            "Subtract it.": lambda log_w: _shares(np.exp(log_w / log_w.max())),
+            "Subtract it.": lambda log_w: shares(np.exp(log_w / log_w.max())),
             "You shifted the top but not the bottom. Divide the shifted weights by their own "
             "sum.": lambda log_w: np.exp(log_w - log_w.max()) / np.exp(log_w).sum(),
             "The sign is wrong: the largest log-weight must get the largest weight.": (

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from lecturekit.exercises.exercise import Case, Exercise, slips, with_arrays
+from lecturekit.exercises.formulas import normal_density, shares
 from lecturekit.support.inputs import Array
 
 Parameters = tuple[Array, Array, Array]
@@ -58,17 +59,11 @@ def whole_em(x: Array) -> Parameters:
 
 
 def _joint(x: Array, weights: Array, means: Array, sds: Array) -> Array:
-    return (
-        weights * np.exp(-0.5 * (np.subtract.outer(x, means) / sds) ** 2) / sds / np.sqrt(2 * np.pi)
-    )
+    return weights * normal_density(np.expand_dims(x, -1), means, sds)
 
 
 def _log_joint(x: Array, weights: Array, means: Array, sds: Array) -> Array:
     return np.log(weights / sds / np.sqrt(2 * np.pi)) - 0.5 * ((x[:, None] - means) / sds) ** 2
-
-
-def _rows(table: Array) -> Array:
-    return table / table.sum(axis=-1, keepdims=True)
 
 
 def _density_mistakes(right: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
@@ -248,12 +243,12 @@ $0.7\,\mathcal N(1\mid 2,2^2)=0.1232$. The first one's share of their sum is $0.
                 lambda x, w, m, s: _joint(x, w, m, s)[0]
             ),
             "You summed over two components only. There may be any number.": (
-                lambda x, w, m, s: _rows(_joint(x, w, m, s)[:2])[0]
+                lambda x, w, m, s: shares(_joint(x, w, m, s)[:2])[0]
             ),
             "The denominator needs the weights too: it is the sum of the same terms as the "
             "numerator.": lambda x, w, m, s: w[0] * responsibility(x, np.ones_like(w), m, s),
             "This is the second component's responsibility. The first has index 0.": (
-                lambda x, w, m, s: _rows(_joint(x, w, m, s))[1]
+                lambda x, w, m, s: shares(_joint(x, w, m, s))[1]
             ),
         },
     ),
@@ -308,14 +303,14 @@ point. The largest term is then $e^0=1$, so the sum cannot be zero.""",
         mistakes={
             "Both densities underflow to 0 at the outlier, which leaves 0/0. Stay with logarithms, "
             "and subtract each row's own maximum before you exponentiate.": (
-                lambda x, w, m, s: _rows(_joint(x, w, m, s))
+                lambda x, w, m, s: shares(_joint(x, w, m, s))
             ),
             "Adding a small number to the denominator hides the NaN, but the outlier's row is now "
             "all zeros and does not sum to 1.": lambda x, w, m, s: np.nan_to_num(
-                _rows(_joint(x, w, m, s))
+                shares(_joint(x, w, m, s))
             ),
             "Adding a small number to each term splits the outlier equally, whichever component is "
-            "nearer. Work with logarithms instead.": lambda x, w, m, s: _rows(
+            "nearer. Work with logarithms instead.": lambda x, w, m, s: shares(
                 _joint(x, w, m, s) + 1e-300
             ),
             "These are the logarithms of the responsibilities. Exponentiate them.": (
@@ -327,7 +322,7 @@ point. The largest term is then $e^0=1$, so the sum cannot be zero.""",
                 )
             ),
             "You divided the logarithms by their sum. Exponentiate first.": (
-                lambda x, w, m, s: _rows(_log_joint(x, w, m, s))
+                lambda x, w, m, s: shares(_log_joint(x, w, m, s))
             ),
             "You added the weights to the log-densities. Add their logarithms.": (
                 lambda x, w, m, s: stable_responsibilities(x, np.exp(w), m, s)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import digamma, expit, gammaln, softmax
 
 from lecturekit.exercises.exercise import Exercise, slips, with_arrays
+from lecturekit.exercises.formulas import shares
 from lecturekit.support.inputs import Array
 
 Factors = tuple[float, float, float, float]
@@ -46,12 +47,8 @@ def spin_mean(h: float, J: float, up: Array) -> float:
     return np.tanh(h + J * means.sum())
 
 
-def _shares(values: Array) -> Array:
-    return values / values.sum()
-
-
 def _slipped_bound(joint: Array, q: Array, slip: str) -> tuple[float, float]:
-    (elbo, kl), posterior, entropy = elbo_and_kl(joint, q), _shares(joint), -q @ np.log(q)
+    (elbo, kl), posterior, entropy = elbo_and_kl(joint, q), shares(joint), -q @ np.log(q)
     log_evidence = np.log(joint.sum())
     return {
         "no entropy": (elbo - entropy, kl),
@@ -141,8 +138,8 @@ $(-1.609,-1.407)$. Exponentiate to get $(0.200,0.245)$, and normalise: $(0.449,0
         ],
         mistakes={
             "You left out the exp. The expectation gives log q₁, up to a constant: exponentiate "
-            "it before you normalise.": lambda p, q: _shares(np.log(p) @ q),
-            "You averaged p itself. Average log p, then exponentiate.": lambda p, q: _shares(p @ q),
+            "it before you normalise.": lambda p, q: shares(np.log(p) @ q),
+            "You averaged p itself. Average log p, then exponentiate.": lambda p, q: shares(p @ q),
             "Your q₁ does not sum to 1. Divide it by its sum.": lambda p, q: np.exp(np.log(p) @ q),
             "This is E[log p]. Exponentiate it, then normalise.": lambda p, q: np.log(p) @ q,
             "You averaged over z₁, the rows. q₂ weights the columns.": (
@@ -161,7 +158,7 @@ $(-1.609,-1.407)$. Exponentiate to get $(0.200,0.245)$, and normalise: $(0.449,0
             "You averaged the conditionals p(z₁ | z₂), as a Gibbs draw would. Mean-field averages "
             "their logarithms.": lambda p, q: (p / p.sum(axis=0)) @ q,
             "This is the exact marginal of z₁. The mean-field factor depends on q₂, and is "
-            "not the marginal.": lambda p, q: _shares(p.sum(axis=1)),
+            "not the marginal.": lambda p, q: shares(p.sum(axis=1)),
         },
     ),
     Exercise(
@@ -201,7 +198,7 @@ $a_k+n_k$: its own density accounts for the $-1$.""",
                 a + np.bincount(r.argmax(axis=1), minlength=len(a))
             ),
             "This is the mean of q(π). Return its concentrations, which do not sum to 1.": (
-                lambda a, r: _shares(a + r.sum(axis=0))
+                lambda a, r: shares(a + r.sum(axis=0))
             ),
         },
     ),
@@ -216,7 +213,7 @@ exponential is $(0.338,0.558)$, below the mean $(0.4,0.6)$ as Jensen's inequalit
         ],
         mistakes={
             "This is E[π]. The exponential of E[log π] is smaller: use the digamma function.": (
-                _shares
+                shares
             ),
             "You normalised the result. These weights sum to less than 1.": (
                 lambda a: softmax(digamma(a))

@@ -75,7 +75,7 @@ def pinned_curve(ax: Axes, x: NDArray[Any], y: Array, role: str, **changes: Any)
     curve(ax, x, shown, role, **changes)
     for marker, off in (("v", y < low), ("^", y > high)):
         if off.any():
-            some = np.flatnonzero(off)[:: 1 + len(y) // 13]
+            some = np.flatnonzero(off)[:: 1 + len(y) // 13]  # at most 13, so that they stay apart
             ax.plot(x[some], shown[some], marker, color=colour(role), markersize=9)
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from lecturekit.inference.conjugate import NormalInverseGamma
+from lecturekit.inference.quantiles import middles, normal_quantiles
 from lecturekit.support.inputs import Array
 
 TRUE_MEAN, TRUE_SD = 128, 20
@@ -20,7 +21,7 @@ def grey_levels(n: int, seed: int) -> Array:
 
 def readings_around(mean: float, n: int) -> Array:
     """n typical draws from N(mean, 1), placed so that their average is exactly the mean."""
-    return mean + ndtri(_middles(n))
+    return mean + normal_quantiles(n)
 
 
 def three_predictives(prior: NormalInverseGamma, x: Array) -> dict[str, Any]:
@@ -57,12 +58,8 @@ def _typical_samples(n: int) -> Array:
 
     A sample acts only through its mean and scatter, which are independent: pair their quantiles.
     """
-    means = TRUE_MEAN + TRUE_SD / np.sqrt(n) * ndtri(_middles(24))
-    scatters = TRUE_SD**2 * stats.chi2.ppf(_middles(24), n - 1)
+    means = TRUE_MEAN + TRUE_SD / np.sqrt(n) * normal_quantiles(24)
+    scatters = TRUE_SD**2 * stats.chi2.ppf(middles(24), n - 1)
     pattern = readings_around(0, n)
     offsets = np.outer(pattern, np.sqrt(scatters / (pattern @ pattern)))
     return (offsets[:, :, None] + means).reshape(n, -1)
-
-
-def _middles(n: int) -> Array:
-    return (np.arange(n) + 0.5) / n

@@ -6,11 +6,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, ndtri
+from scipy.special import expit
 
 from lecturekit.inference.gibbs import State
 from lecturekit.inference.mixture import GaussianMixture
 from lecturekit.inference.mixture_prior import MixturePrior
+from lecturekit.inference.quantiles import normal_quantiles
 from lecturekit.support.inputs import Array, as_choice
 
 
@@ -66,7 +67,7 @@ def sweeps_per_switch(centre: tuple[float, float]) -> float:
 
 def two_groups(n: int) -> Array:
     """n points at evenly spaced quantiles of N(−1.5, 1) and N(1.5, 1), half in each."""
-    half = ndtri((np.arange(n // 2) + 0.5) / (n // 2))
+    half = normal_quantiles(n // 2)
     return np.r_[half - 1.5, half + 1.5]
 
 

@@ -52,7 +52,6 @@ def running_axes(
     """Axes for an estimate against the number of draws, with the truth across them."""
     ax.set(xscale="log", xlim=(FIRST, 1.8 * n), ylim=limits, xlabel="draws n", ylabel=label)
     plain_ticks(ax.xaxis, [t for t in (10, 100, 1000, 10_000) if t <= n])
-    ax.ticklabel_format(axis="y", style="plain")  # a power of ten would sit under the legend
     ax.axhline(truth, **plot.style("truth"))
     entries: dict[str, Any] = {"estimate": "estimate", "truth": "truth"}
     legend_above(ax, entries | ({"± 2 s.e.": BAND} if band else {}))
@@ -82,7 +81,6 @@ def monte_carlo_axes(axes: Sequence[Axes], g: Integrand, n: int, seeds: int) -> 
     paths, reach = running_mean(g(draws))[:, FIRST - 1 :], 2 * np.sqrt(g.variance / FIRST)
     limits = padded([paths.min(), paths.max(), g.mean - reach, g.mean + reach], 0.05)
     running_axes(axes[1], n, g.mean, limits, "estimate of I", band=True)
-    axes[1].ticklabel_format(axis="y", scilimits=(-2, 3))
     draw_band(axes[1], g.mean, np.sqrt(g.variance))
 
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from lecturekit import data
 from lecturekit.inference.ascent import Fit
 from lecturekit.inference.mixture import GaussianMixture
 from lecturekit.inference.mixture_prior import typical_covariance
+from lecturekit.inference.quantiles import normal_quantiles
 from lecturekit.support.inputs import Array, as_choice, as_points
 
 # A ball, a slanted needle and a flat disc.
@@ -70,7 +70,7 @@ def stop_by_last_gain(fit: Fit[Any], threshold: float) -> int:
 
 def lone_point() -> tuple[Array, GaussianMixture]:
     """Twenty evenly spread standard normal points, one more at 3, and a start that notices it."""
-    x = np.append(ndtri((np.arange(20) + 0.5) / 20), 3.0)
+    x = np.append(normal_quantiles(20), 3.0)
     return x, GaussianMixture([0.85, 0.15], [0, 2.6], [1, 0.5])
 
 

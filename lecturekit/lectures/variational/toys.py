@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr, expit, ndtri
+from scipy.special import entr, expit
 
 from lecturekit import data
 from lecturekit.inference.mixture import GaussianMixture
+from lecturekit.inference.quantiles import normal_quantiles
 from lecturekit.inference.variational import Gaussian, fit_reverse_kl
 from lecturekit.support.inputs import Array
 
@@ -77,7 +78,7 @@ class MirroredPair:
 
 def mirrored_pair() -> MirroredPair:
     """200 points at θ = 1, evenly spread over each component's quantiles."""
-    right, left = (ndtri((np.arange(n) + 0.5) / n) for n in (140, 60))
+    right, left = (normal_quantiles(n) for n in (140, 60))
     return MirroredPair(np.r_[right + 1, left - 1])
 
 
