@@ -26,6 +26,11 @@ def first_line(cell: NotebookNode) -> str:
     return cell.source.strip().partition("\n")[0][:60]
 
 
+def is_private(notebook: NotebookNode) -> bool:
+    """Whether the notebook is for the instructor alone, as the source of a homework is."""
+    return any("private" in tags(cell) for cell in notebook.cells)
+
+
 def is_exercise(cell: NotebookNode) -> bool:
     return cell.cell_type == "code" and bool({"exercise", "lab"} & set(tags(cell)) or _checks(cell))
 

@@ -4,12 +4,22 @@ import argparse
 import io
 import os
 import sys
+from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from .colab import copy_for_colab
-from .folder import DEFAULT_FOLDER, copy_course, course_files, find_lecture, lectures
+from .folder import COURSE, copy_course, course_files, default_folder
+from .new import kinds, write_example
+from .syllabus import find_lecture
 from .update import outdated, update
+
+Command = Callable[[argparse.Namespace], None]
+OWN_COPIES = (
+    "the folder of your notebooks (default: this one if it has a course.toml, else my-lectures)"
+)
+PASSED_ON = "Options that follow, such as --no-browser or --port 8890, go to JupyterLab."
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -17,33 +27,92 @@ def _parser() -> argparse.ArgumentParser:
         prog="lecturekit", description="Interactive lectures on probabilistic inference."
     )
     commands = parser.add_subparsers(dest="command", required=True)
-    passed_on = "Options that follow, such as --no-browser or --port 8890, go to JupyterLab."
-    copy = commands.add_parser("copy", help="put the notebooks in a folder, overwriting nothing")
-    renew = commands.add_parser("update", help="bring your copies up to date, keeping your work")
-    lab = commands.add_parser("lab", help="copy, then open JupyterLab", epilog=passed_on)
-    present = commands.add_parser("present", help="run a lecture as slides", epilog=passed_on)
-    export = commands.add_parser("export", help="write the course as a static site")
 
-    own_copies = "the folder of your own copies (default: %(default)s)"
-    present.add_argument("lecture", metavar="N", help="the lecture's number, or its file name")
-    for command in (copy, renew, lab, present):
-        command.add_argument(
-            "folder", metavar="DIR", type=Path, nargs="?", default=DEFAULT_FOLDER, help=own_copies
-        )
+    def command(name: str, run: Command, does: str, **more: Any) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=does, **more)
+        added.set_defaults(run=run)
+        return added
+
+    copy = command("copy", _copy, "put the notebooks in a folder, overwriting nothing")
     copy.add_argument(
         "--colab", metavar="URL", help="write copies for Colab, which install the package from URL"
     )
+    renew = command("update", _update, "bring your copies up to date, keeping your work")
+    lab = command("lab", _lab, "copy, then open JupyterLab", epilog=PASSED_ON)
+    present = command("present", _present, "run a lecture as slides", epilog=PASSED_ON)
+    present.add_argument("lecture", metavar="N", help="the lecture's number, or its file")
+    folder: dict[str, Any] = {"type": Path, "default": default_folder(), "help": OWN_COPIES}
+    for each in (copy, renew, lab, present):
+        each.add_argument("folder", metavar="DIR", nargs="?", **folder)
+
+    new = command("new", _new, "write a small working example to start from")
+    new.add_argument("kind", choices=kinds())
+    new.add_argument("file", metavar="FILE", type=Path, help="the notebook to write")
+
+    check = command("check", _check, "find the faults that students would meet in a notebook")
+    check.add_argument("notebooks", metavar="NOTEBOOK", type=Path, nargs="+")
+    check.add_argument(
+        "--timeout",
+        metavar="SECONDS",
+        type=float,
+        default=60,
+        help="how long one cell or one picture may take (default: %(default)s)",
+    )
+
+    export = command("export", _export, "write the course as a static site")
     export.add_argument("site", metavar="DIR", type=Path, help="the folder to write")
     export.add_argument("--solutions", action="store_true", help="add the worked solutions")
-    export.add_argument(
-        "--from",
-        dest="folder",
-        metavar="FOLDER",
-        type=Path,
-        default=DEFAULT_FOLDER,
-        help=own_copies,
-    )
+    export.add_argument("--from", dest="folder", metavar="FOLDER", **folder)
     return parser
+
+
+# JupyterLab and nbconvert each take a second to import, so only the command that needs one does.
+
+
+def _copy(args: argparse.Namespace) -> None:
+    if args.colab is None:
+        _add_copies(args.folder)
+    else:
+        print(f"{args.folder}: {copy_for_colab(args.folder, args.colab)} files for Colab")
+
+
+def _update(args: argparse.Namespace) -> None:
+    update(args.folder)
+
+
+def _lab(args: argparse.Namespace) -> None:
+    from .launch import open_lab
+
+    _prepare(args.folder)
+    open_lab(args.folder, args.lab_options)
+
+
+def _present(args: argparse.Namespace) -> None:
+    from .launch import present
+
+    notebook = find_lecture(args.lecture, args.folder)
+    if (COURSE / notebook.name).exists():
+        _prepare(notebook.parent)
+    present(notebook.parent, notebook.name, args.lab_options)
+
+
+def _new(args: argparse.Namespace) -> None:
+    notebook, *others = write_example(args.kind, args.file)
+    print(f"Wrote {' and '.join(map(str, [notebook, *others]))}")
+    print(f'Edit it in JupyterLab, then run: {_command()} check "{notebook}"')
+
+
+def _check(args: argparse.Namespace) -> None:
+    from .checks.report import check_notebooks
+
+    if not check_notebooks(args.notebooks, args.timeout):
+        sys.exit(1)
+
+
+def _export(args: argparse.Namespace) -> None:
+    from .export import export_course
+
+    print(f"Open {export_course(args.site, args.folder, solutions=args.solutions)}")
 
 
 def _split_off_lab_options(words: list[str]) -> tuple[list[str], list[str]]:
@@ -53,7 +122,7 @@ def _split_off_lab_options(words: list[str]) -> tuple[list[str], list[str]]:
     return ours, words[len(ours) :]
 
 
-def _copy(folder: Path) -> None:
+def _add_copies(folder: Path) -> None:
     added = len(copy_course(folder))
     print(f"{folder}: {added} added, {len(course_files()) - added} already there and left alone")
 
@@ -61,7 +130,7 @@ def _copy(folder: Path) -> None:
 def _prepare(folder: Path) -> None:
     """Copy, and mention updates. A full disk must not keep a student from their notebooks."""
     try:
-        _copy(folder)
+        _add_copies(folder)
     except OSError as error:
         if not folder.is_dir():
             raise
@@ -76,42 +145,15 @@ def _command() -> str:
     return os.environ.get("LECTUREKIT_COMMAND", "lecturekit")
 
 
-def _run(args: argparse.Namespace, lab_options: list[str]) -> None:
-    # JupyterLab and nbconvert each take a second to import, so only their command does.
-    if args.command == "copy" and args.colab is not None:
-        print(f"{args.folder}: {copy_for_colab(args.folder, args.colab)} files for Colab")
-    elif args.command == "copy":
-        _copy(args.folder)
-    elif args.command == "update":
-        update(args.folder)
-    elif args.command == "lab":
-        from .launch import open_lab
-
-        _prepare(args.folder)
-        open_lab(args.folder, lab_options)
-    elif args.command == "present":
-        from .launch import present
-
-        name = find_lecture(args.lecture, args.folder)
-        _prepare(args.folder)
-        present(args.folder, name, lab_options)
-    else:
-        from .export import export
-
-        if args.folder != DEFAULT_FOLDER and not args.folder.is_dir():
-            raise ValueError(f"there is no folder {args.folder} to take notebooks from")
-        print(f"Open {export(args.site, lectures(args.folder), solutions=args.solutions)}")
-
-
 def main(words: list[str] | None = None) -> None:
     ours, lab_options = _split_off_lab_options(sys.argv[1:] if words is None else words)
     parser = _parser()
-    args = parser.parse_args(ours)
-    if getattr(args, "colab", None) is not None and args.folder == DEFAULT_FOLDER:
-        parser.error(f"--colab needs a DIR of its own; {DEFAULT_FOLDER} is for your work")
+    args = parser.parse_args(ours, argparse.Namespace(lab_options=lab_options))
+    if getattr(args, "colab", None) is not None and args.folder == default_folder():
+        parser.error(f"--colab needs a DIR of its own; {args.folder} is for your work")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a heading may hold signs that the locale lacks
     try:
-        _run(args, lab_options)
+        args.run(args)
     except (OSError, ValueError) as error:
         sys.exit(f"lecturekit {args.command}: {error}")

@@ -27,9 +27,9 @@ from .origin import find_origin
 from .owned import own_files, write_files
 from .page_key import PageKeys
 from .pictures import pictures_in
+from .syllabus import COURSE_TITLE, read_syllabus
 
 TEMPLATES = Path(__file__).parent / "site"
-COURSE_TITLE = "Probabilistic inference for image analysis"
 ABOUT = (
     "These pages need no Python: their figures play recorded pictures. In the course's notebooks "
     "the figures are computed as you move them, and the exercises check your code."
@@ -41,7 +41,17 @@ KEYS = ".lecturekit-pages.json"
 Page = tuple[str, dict[str, bytes]]
 
 
-def export(site: Path, notebooks: list[Path], *, solutions: bool = False) -> Path:
+def export_course(site: Path, folder: Path, *, solutions: bool = False) -> Path:
+    """Export the notebooks that the course in `folder` has, and name those that it leaves out."""
+    syllabus = read_syllabus(folder, with_private=solutions)
+    for path, reason in syllabus.left_out.items():
+        print(f"{path} is left out: {reason}")
+    return export(site, syllabus.notebooks, title=syllabus.title, solutions=solutions)
+
+
+def export(
+    site: Path, notebooks: list[Path], *, title: str = COURSE_TITLE, solutions: bool = False
+) -> Path:
     """Write a page for each notebook into `site`, and return the index page.
 
     A notebook runs unless `site` holds a page that was made from the same inputs.
@@ -65,7 +75,7 @@ def export(site: Path, notebooks: list[Path], *, solutions: bool = False) -> Pat
     for name, body in bodies.items():
         files |= pages[name][1]
         files[name] = _page(titles[name], _navigation(name, titles), notice, body)
-    files["index.html"] = _page(COURSE_TITLE, "", notice, _contents(titles, bodies))
+    files["index.html"] = _page(escape(title), "", notice, _contents(title, titles, bodies))
     files[KEYS] = json.dumps(keys, indent=1).encode()
     write_files(site, files)
     return site / "index.html"
@@ -147,12 +157,12 @@ def _navigation(name: str, titles: Mapping[str, str]) -> str:
     return f'<nav><a href="index.html">Contents</a>{"".join(links)}</nav>'
 
 
-def _contents(titles: Mapping[str, str], bodies: Mapping[str, str]) -> str:
+def _contents(course: str, titles: Mapping[str, str], bodies: Mapping[str, str]) -> str:
     cards = []
     for name, title in titles.items():
         picture = re.search(r"<figure>(<img [^>]*>)", bodies[name])
         cards.append(f'<li><a href="{quote(name)}">{title}{picture[1] if picture else ""}</a></li>')
-    return f'<h1>{COURSE_TITLE}</h1><p>{ABOUT}</p><ul class="contents">{"".join(cards)}</ul>'
+    return f'<h1>{escape(course)}</h1><p>{ABOUT}</p><ul class="contents">{"".join(cards)}</ul>'
 
 
 def _page(title: str, navigation: str, notice: str, body: str) -> bytes:

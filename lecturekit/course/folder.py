@@ -17,6 +17,12 @@ _IN_WHEEL = (_PACKAGE / "notebooks").is_dir()
 COURSE = (_PACKAGE if _IN_WHEEL else _PACKAGE.parent) / "notebooks"
 RELEASED = (_PACKAGE if _IN_WHEEL else _PACKAGE.parent / "tests") / "released"
 DEFAULT_FOLDER = Path("my-lectures")
+SYLLABUS = "course.toml"
+
+
+def default_folder() -> Path:
+    """Where the user's notebooks are, unless they say otherwise."""
+    return Path() if Path(SYLLABUS).exists() else DEFAULT_FOLDER
 
 
 def course_files() -> list[Path]:
@@ -61,19 +67,3 @@ def course_lectures() -> list[Path]:
 def known_origins() -> Iterator[Origin]:
     """Each lecture as it is and as it was released, for copies with no record of their origin."""
     return map(Origin.of_lecture, [*course_lectures(), *sorted(RELEASED.glob("*/*.ipynb"))])
-
-
-def lectures(folder: Path) -> list[Path]:
-    """The numbered notebooks in order: the copy in `folder` if there is one, else the course's."""
-    found = {p.name: p for place in (COURSE, folder) for p in place.glob("[0-9][0-9]_*.ipynb")}
-    return [found[name] for name in sorted(found)]
-
-
-def find_lecture(wanted: str, folder: Path) -> str:
-    """The file name of the lecture with this number or file name."""
-    names = [path.name for path in lectures(folder)]
-    # The course's own name comes before "03_gaussian_mixtures-Copy1.ipynb".
-    for name in sorted(names, key=lambda name: not (COURSE / name).exists()):
-        if wanted == name or wanted.zfill(2) == name[:2]:
-            return name
-    raise ValueError(f"there is no lecture {wanted!r}; the lectures are {', '.join(names)}")

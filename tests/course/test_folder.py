@@ -2,7 +2,6 @@ import pytest
 
 from lecturekit.course import folder
 from lecturekit.course.cli import main
-from lecturekit.course.folder import find_lecture, lectures
 from lecturekit.course.notebook_file import read_notebook
 from tests.course.sample import contents, disk_with_room_for, text, write_notebook
 
@@ -40,22 +39,6 @@ def test_a_full_disk_leaves_whole_files_and_the_next_copy_adds_the_rest(tmp_path
     assert list(contents(tmp_path / "mine")) == ["01_a.ipynb"]
     main(["copy", "mine"])
     assert contents(tmp_path / "mine") == contents(tmp_path / "whole")
-
-
-def test_own_copies_replace_the_course_and_own_lectures_join_it(tmp_path, course):
-    mine = tmp_path / "mine"
-    mine.mkdir()
-    for name in ["03_b.ipynb", "03_b-Copy1.ipynb", "08_c.ipynb", "Untitled.ipynb"]:
-        (mine / name).touch()
-    assert lectures(mine) == [
-        course / "01_a.ipynb",
-        mine / "03_b-Copy1.ipynb",
-        mine / "03_b.ipynb",
-        mine / "08_c.ipynb",
-    ]
-    assert find_lecture("3", mine) == find_lecture("03", mine) == "03_b.ipynb"
-    assert find_lecture("8", mine) == "08_c.ipynb"
-    assert find_lecture("03_b-Copy1.ipynb", mine) == "03_b-Copy1.ipynb"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,115 @@
+"""What a course consists of: its title and its notebooks, from `course.toml` if there is one."""
+
+import re
+import tomllib
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .cells import is_private
+from .folder import DEFAULT_FOLDER, SYLLABUS, course_lectures
+from .notebook_file import read_notebook
+
+COURSE_TITLE = "Probabilistic inference for image analysis"
+NUMBERED = r"\d\d_.*"
+# What JupyterLab, Finder, Explorer and browsers add to the name of a second copy.
+DUPLICATE = r"(?i).*(-Copy\d+| copy( \d+)?| ?\(\d+\))"
+PRIVATE = "it has a cell with the tag `private`, so only --solutions exports it"
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    """`left_out` has each other notebook in the course's folder, with the reason."""
+
+    title: str
+    notebooks: list[Path]
+    left_out: dict[Path, str]
+
+
+def read_syllabus(folder: Path, *, with_private: bool = False) -> Syllabus:
+    """The course in `folder`. A copy there replaces the package's lecture of the same name."""
+    if folder != DEFAULT_FOLDER and not folder.is_dir():
+        raise ValueError(f"there is no folder {folder} to take notebooks from")
+    file, available = folder / SYLLABUS, _available(folder)
+    settings = _settings(file) if file.exists() else {}
+    listed = "notebooks" in settings
+    if listed:
+        chosen = _listed(settings["notebooks"], available, file)
+        reason = f"{file} does not list it"
+    else:
+        chosen = [
+            path
+            for path in available.values()
+            if re.fullmatch(NUMBERED, path.stem) and not re.fullmatch(DUPLICATE, path.stem)
+        ]
+        reason = f"to publish it, list it in {file}, or give it a name like 08_topic.ipynb"
+    others = [path for path in _notebooks_in(folder) if path not in chosen]
+    private = [path for path in chosen if not with_private and is_private(read_notebook(path))]
+    if listed and private:
+        raise ValueError(f"{file} lists {private[0].name}, but {PRIVATE}. Nothing was changed.")
+    left_out = dict.fromkeys(others, reason) | dict.fromkeys(private, PRIVATE)
+    notebooks = [path for path in chosen if path not in private]
+    return Syllabus(settings.get("title", COURSE_TITLE), notebooks, left_out)
+
+
+def find_lecture(wanted: str, folder: Path) -> Path:
+    """The notebook with this number, name or path. One of the package's may be still to copy."""
+    available, ours = _available(folder), {path.name for path in course_lectures()}
+    if _key(wanted) in available:
+        return folder / available[_key(wanted)].name
+    if Path(_key(wanted)).is_file():
+        return Path(_key(wanted))
+    names = [path.name for path in available.values()]
+    # The course's own name comes before "03_gaussian_mixtures-Copy1.ipynb".
+    for name in sorted(names, key=lambda name: (name not in ours, len(name))):
+        if (number := re.match(r"\d+", name)) and number[0].lstrip("0") == wanted.lstrip("0"):
+            return folder / name
+    raise ValueError(f"there is no lecture {wanted!r}; the lectures are {', '.join(names)}")
+
+
+def _available(folder: Path) -> dict[str, Path]:
+    found = {_key(path.name): path for path in [*course_lectures(), *_notebooks_in(folder)]}
+    return dict(sorted(found.items()))
+
+
+def _notebooks_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*.ipynb") if path.is_file())
+
+
+def _key(name: str) -> str:
+    """A notebook's name, however its accents are stored, and with or without its ending."""
+    return unicodedata.normalize("NFC", name).removeprefix("./").removesuffix(".ipynb") + ".ipynb"
+
+
+def _settings(file: Path) -> dict[str, Any]:
+    try:
+        settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ValueError(f"{file} is not in UTF-8. Save it with that encoding.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(
+            f'{file} is not valid TOML: {error}. Put text in "straight quotes".'
+        ) from None
+    if unknown := settings.keys() - {"title", "notebooks"}:
+        raise ValueError(f"{file} has the key {min(unknown)!r}; it may have title and notebooks")
+    title, names = settings.get("title", COURSE_TITLE), settings.get("notebooks", [""])
+    if not (isinstance(title, str) and title.strip()):
+        raise ValueError(f'in {file}, title must be text, as in title = "Image analysis"')
+    if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
+        raise ValueError(f'in {file}, notebooks must list names, as in ["02_em", "mine.ipynb"]')
+    return settings
+
+
+def _listed(names: list[str], available: dict[str, Path], file: Path) -> list[Path]:
+    chosen: list[Path] = []
+    for name in names:
+        if (path := available.get(_key(name))) is None:
+            raise ValueError(
+                f"{file} lists {name!r}, which is neither beside it nor one of the package's "
+                f"lectures. The notebooks are {', '.join(available)}"
+            )
+        if path in chosen:
+            raise ValueError(f"{file} lists {name!r} twice")
+        chosen.append(path)
+    return chosen
