@@ -1,0 +1,1 @@
+"""Homework: hand it out, and mark it with Otter."""
