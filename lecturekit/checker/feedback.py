@@ -1,9 +1,11 @@
 """The checker's verdict, as text and as a box in a notebook."""
 
 import html
+import sys
 from dataclasses import dataclass
 from typing import Literal
 
+from lecturekit.checker.asserting import truth
 from lecturekit.checker.exercise import Exercise
 
 _LOOKS = {
@@ -29,7 +31,7 @@ class Feedback:
         return self.status == "correct"
 
     def __bool__(self) -> bool:
-        return self.passed
+        return truth(self.passed, repr(self), sys._getframe(1))
 
     def __repr__(self) -> str:
         return f"{_LOOKS[self.status][0]} {self.message}\n{self.example}".rstrip()

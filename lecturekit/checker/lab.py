@@ -3,10 +3,12 @@
 import contextlib
 import copy
 import io
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from lecturekit.checker.asserting import truth
 from lecturekit.checker.calling import call, describe
 from lecturekit.checker.checking import check
 from lecturekit.checker.exercise import Case, Exercise, Function
@@ -48,6 +50,9 @@ class LabRun:
         else:
             text = self.failure or "All your functions are correct."
         return " ".join(text.split())
+
+    def __bool__(self) -> bool:
+        return truth(self.passed, repr(self), sys._getframe(1))
 
     def __repr__(self) -> str:
         return f"{self.checklist}\n{self.message}"
