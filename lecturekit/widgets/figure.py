@@ -18,7 +18,7 @@ from lecturekit.support.files import write_whole
 from lecturekit.support.progress import silent
 from lecturekit.widgets.cells import ONE_AT_A_TIME, show_in_cell
 from lecturekit.widgets.control_board import ControlBoard
-from lecturekit.widgets.controls import Points, Upload, close_all
+from lecturekit.widgets.controls import Control, Points, Upload, close_all
 from lecturekit.widgets.handles import move_handle
 from lecturekit.widgets.image_widget import ImageWidget
 from lecturekit.widgets.layout import HEIGHT, WIDTH, Layout, Panels
@@ -120,9 +120,7 @@ class LiveFigure:
 
     def at_preset(self, name: str | None) -> Rendering:
         """The picture and readout that a preset's button gives, or Reset for None."""
-        preset = self.presets[name] if name else {}
-        start = self._board.settings if isinstance(preset, Only) else Settings({}, {})
-        return self._render(start, preset)
+        return self._render(*self._preset(name))
 
     def after(self, rendering: Rendering, /, **values: Any) -> Rendering:
         """What follows `rendering` when the user moves these controls."""
@@ -137,14 +135,7 @@ class LiveFigure:
 
     def apply_preset(self, name: str | None) -> None:
         """Press a preset's button, or Reset for None."""
-        preset, controls = self.presets[name] if name else {}, self._board.controls
-        kept = {
-            key: self.controls[key].value
-            for key, control in controls.items()
-            if (isinstance(control, Upload) and name and control.instead_of not in preset)
-            or (not isinstance(control, Upload) and isinstance(preset, Only))
-        }
-        self._update(Settings(controls, kept), preset)
+        self._update(*self._preset(name))
 
     def forget_pictures(self) -> None:
         """Have the browser drop the pictures that it keeps, as it does whenever a cell runs."""
@@ -172,6 +163,18 @@ class LiveFigure:
         failure = {"error": type(rendering.error).__name__} if rendering.error else {}
         return data, {"lecturekit": {"live": True, **failure}, "image/png": picture}
 
+    def _preset(self, name: str | None) -> tuple[Settings, Values]:
+        """The settings that a preset keeps, and the values that it gives."""
+        preset, controls = self.presets[name] if name else {}, self._board.controls
+
+        def keeps(control: Control) -> bool:
+            if isinstance(control, Upload):
+                return bool(name) and control.instead_of not in preset
+            return isinstance(preset, Only)
+
+        kept = {key: value for key, value in self._board.values.items() if keeps(controls[key])}
+        return Settings(controls, kept), preset
+
     def _receive(self, request: Values, buffers: list[memoryview]) -> None:
         """Act on a message from the player."""
         with ONE_AT_A_TIME:
@@ -182,14 +185,14 @@ class LiveFigure:
             settings = self._image.settings_in(request, self._board.values)
             if kind != "ahead":
                 self._image.serial = max(self._image.serial, request["serial"])
-                self._board.show(settings)
+            if kind in ("draw", "ahead"):
+                return self._answer(request, settings, on_screen=kind == "draw")
+            self._board.show(settings)  # which is all that "moved" asks for
             if kind == "preset":
                 self.apply_preset(request["preset"])
             elif kind == "upload":
                 file = {"name": request["file"], "content": b"".join(buffers)}
                 self._update(settings, {request["name"]: (file,)})
-            elif kind != "moved":
-                self._answer(request, settings, on_screen=kind == "draw")
 
     def _answer(self, request: Values, settings: Settings, on_screen: bool) -> None:
         started, rendering = time.perf_counter(), None
@@ -216,7 +219,7 @@ class LiveFigure:
         density = self._image.density
         with _drawing():
             try:
-                scene, values = self._resolve(self._moved(current, moves), given, on_screen)
+                scene, values = self._resolve(current, given, on_screen, moves)
                 rendering = scene.render(values, density)
             except DeclarationError:
                 raise
@@ -229,13 +232,22 @@ class LiveFigure:
             self._readout, self._error = rendering.readout, rendering.error
         return rendering
 
-    def _resolve(self, current: Settings, given: Values, on_screen: bool) -> tuple[Scene, Values]:
+    def _resolve(
+        self, current: Settings, given: Values, on_screen: bool, moves: Sequence[Values] = ()
+    ) -> tuple[Scene, Values]:
         """The scene to draw on, and the value of each of its controls."""
-        settings = current.adapted(self._function.controls, given)
-        if on_screen:  # before the scene runs, so that its controls are there if it fails
-            self._board.show(self._board.settings | settings)
-            settings = self._board.settings
-        scene = self._scenes.get(settings.values, self._image.density, on_screen)
+        try:
+            current = self._moved(current, moves)
+            own = current.adapted(self._function.controls, given)
+            if on_screen and given:  # a widget may limit the value that a preset gives it
+                self._board.show(self._board.settings | own)
+                own = self._board.settings
+            scene = self._scenes.get(own.values, self._image.density, on_screen)
+        except Exception:
+            if on_screen and not given:  # the controls are there even if the scene fails
+                own = current.adapted(self._function.controls, {})
+                self._board.show(self._board.settings | current | own)
+            raise
         _require_known(given, scene.controls)
         settings = current.adapted(scene.controls, given)
         if on_screen:

@@ -200,6 +200,8 @@ def test_an_upload_outlasts_presets_that_name_no_other_data():
         return f"{file.name if file else data} {n}"
 
     figure.controls["file"].value = [uploaded("mine.csv", b"x")]
+    foreseen = [figure.at_preset(name).readout for name in ("Big", "Other", None)]
+    assert foreseen == ["mine.csv 3", "b 1", "a 1"]
     figure.apply_preset("Big")
     assert (shown(figure), figure.controls["data"].disabled) == ("mine.csv 3", True)
     figure.apply_preset("Other")

@@ -1,6 +1,7 @@
 """The kernel's answers to the player in the browser."""
 
 import threading
+from unittest.mock import Mock
 
 import ipywidgets
 import numpy as np
@@ -51,6 +52,27 @@ def test_a_request_is_read_with_the_controls_that_the_player_had_when_it_asked()
     for n in (5, 6, 3):  # a drag, with all its requests on their way at once
         ask(figure, "draw", layout=layout, values={"n": n, "step": 4})
     assert [message["picture"]["values"]["step"] for message, _ in heard] == [5, 6, 3]
+
+
+@pytest.mark.parametrize(("n", "fails"), [(4, False), (7, False), (9, True)])
+def test_a_request_to_draw_sets_the_widgets_once(n, fails):
+    figure = stepper()
+    heard, show = listen(figure), Mock(wraps=figure._board.show)
+    figure._board.show = show
+    ask(figure, "draw", values={"n": n, "step": 2, "height": 0.25})
+    ((answer, _),) = heard
+    assert (show.call_count, answer["picture"]["failed"]) == (1, fails)
+    assert (
+        figure._board.values == answer["picture"]["values"] == {"n": n, "step": 2, "height": 0.25}
+    )
+
+
+def test_a_scene_that_fails_at_its_defaults_still_has_its_controls():
+    figure = lk.live(n=(0, 5))(lambda ax, n=0: str(6 // n))
+    figure.controls["n"].value = 2
+    assert shown(figure) == "3"
+    figure.apply_preset(None)
+    assert figure._board.values == {"n": 0}
 
 
 def test_a_slow_scene_is_not_run_unasked(monkeypatch):
