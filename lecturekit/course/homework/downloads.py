@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from .download_files import File, files_in
@@ -55,9 +56,9 @@ def read_download(path: Path) -> list[Submission]:
     if not files:
         raise ValueError(f"{path} holds no files.")
     by_author: defaultdict[Author, list[File]] = defaultdict(list)
-    late = set()
+    late, lookalikes = set(), _lookalikes(files)
     for file in files:
-        author, start, is_late = _author(file.parts)
+        author, start, is_late = _author(file.parts, lookalikes)
         file = replace(file, parts=file.parts[start:])
         by_author[author].append(file)
         if is_late:
@@ -79,6 +80,7 @@ def read_download(path: Path) -> list[Submission]:
     return submissions
 
 
+@cache
 def name_words(name: str) -> tuple[str, ...]:
     """A name without its order, its case, or the punctuation that a file's name loses."""
     kept = (c for c in name if c in "-_,." or unicodedata.category(c)[0] in "LMNZ")
@@ -91,24 +93,38 @@ def _without_wrapper(files: list[File]) -> list[File]:
     while (
         sum(file.is_notebook for file in files) > 1
         and all(len(file.parts) > 1 and file.parts[0] == files[0].parts[0] for file in files)
-        and not _author((files[0].parts[0], ""))[0].system
+        and not _author((files[0].parts[0], ""), set())[0].system
     ):
         files = [replace(file, parts=file.parts[1:]) for file in files]
     return files
 
 
-def _author(parts: tuple[str, ...]) -> tuple[Author, int, bool]:
+def _lookalikes(files: list[File]) -> set[str]:
+    """Starts of names, such as lab_1_2027_, that students share. Canvas gives each file its own."""
+    users = defaultdict(set)
+    for file in files:
+        if (match := CANVAS_OR_MOODLE.match(file.parts[-1])) and not match["moodle"]:
+            users[match[0]].add(_plain_name(file.parts))
+    return {start for start, names in users.items() if len(names) > 1}
+
+
+def _author(parts: tuple[str, ...], lookalikes: set[str]) -> tuple[Author, int, bool]:
     """Whose file it is, which part of its path says so, and whether it is late."""
     for at, part in enumerate(parts):
         if match := CANVAS_ANONYMOUS.match(part):
             return Author(match["name"], "Canvas"), at, bool(match["late"])
         match = CANVAS_OR_MOODLE.match(part)
+        # Canvas makes no folders.
         is_file = at == len(parts) - 1 or part.lower().endswith((".zip", ".ipynb"))
-        if match and (match["moodle"] or is_file):  # Canvas makes no folders
+        if match and (match["moodle"] or (is_file and match[0] not in lookalikes)):
             system = "Moodle" if match["moodle"] else "Canvas"
             return Author(match["name"], system, match["number"]), at, bool(match["late"])
+    return Author(_plain_name(parts)), 0, False
+
+
+def _plain_name(parts: tuple[str, ...]) -> str:
     is_folder = len(parts) > 1 and not parts[0].lower().endswith(".zip")
-    return Author(parts[0] if is_folder else ENDING.sub("", parts[0]) or parts[0]), 0, False
+    return parts[0] if is_folder else ENDING.sub("", parts[0]) or parts[0]
 
 
 def _to_mark(files: list[File]) -> list[tuple[File, list[str]]]:

@@ -33,7 +33,7 @@ class Gradebook:
     @property
     def heading(self) -> str:
         """Of the column that gets the marks."""
-        return self.sheet.rows[0][self.layout.column]
+        return self.sheet.rows[0][self.layout.column].strip()
 
     def review(self, submission: Submission) -> tuple[str, ...]:
         """The reasons for review that only the gradebook shows."""
@@ -123,8 +123,9 @@ class Gradebook:
         words = name_words(author.name)
         if author.number and any(student.number for student in students):
             found = [student for student in students if student.number == author.number]
-            if author.system == "Moodle":  # a group's folder has the group's number in this place
-                found = [student for student in found if _may_be_called(student, words)]
+            # A group's folder has the group's number where a student's has the student's.
+            if author.system == "Moodle" and found and not _may_be_called(found[0], words):
+                return f"the worksheet has another name for participant {author.number}"
         else:
             found = [] if author.system else _with_id(students, author.name)
             if not found:

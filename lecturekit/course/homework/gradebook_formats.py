@@ -16,6 +16,7 @@ Rows = list[list[str]]
 CANVAS_IDS = ["SIS User ID", "SIS Login ID", "Integration ID"]
 CANVAS_TOTAL = re.compile(r"(Current|Final|Override) (Score|Points|Grade)")
 MOODLE_NAMES = ["First name", "Last name", "Surname"]
+MOODLE_NOT_IDS = ["Institution", "Department", "Suspended"]
 MOODLE_NOT_POINTS = ("(Percentage)", "(Letter)", "(Feedback)")
 
 
@@ -155,7 +156,9 @@ def _moodle_export(rows: Rows, assignment: str, wanted: str | None) -> Layout:
 
 def _moodle_ids(rows: Rows, columns: Iterable[int]) -> list[frozenset[str]]:
     """For each row, its cells that are one word and no other student's, unlike a department."""
-    counts = {at: Counter(row[at] for row in rows) for at in columns}
+    counts = {
+        at: Counter(row[at] for row in rows) for at in columns if rows[0][at] not in MOODLE_NOT_IDS
+    }
     return [
         _ids(row[at] for at in counts if counts[at][row[at]] == 1 and " " not in row[at])
         for row in rows

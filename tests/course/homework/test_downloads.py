@@ -70,6 +70,12 @@ def test_canvas_names_as_they_are_written(read):
     assert {s.name: (s.student, s.review) for s in found} == files
 
 
+@pytest.mark.parametrize("pattern", ["s{}/lab_1_2027_em.ipynb", "lab_1_2027_s{}.ipynb"])
+def test_plain_names_that_resemble_canvas_ones(read, pattern):
+    files = {pattern.format(n): NOTEBOOK for n in (1, 2)}
+    assert [(s.name, s.review) for s in read(files)] == [(name, ()) for name in files]
+
+
 def test_reasons_for_review(read):
     found = read(
         {

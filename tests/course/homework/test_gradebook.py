@@ -141,7 +141,9 @@ def test_students_of_one_name(book, submitted):
 
 def test_a_groups_number_is_not_taken_for_a_students(book, submitted):
     [group] = submitted(lms.moodle_download, [1], names={1: ("Group", "A")})
-    assert book(lms.moodle_worksheet([1])).review(group) == ("no row in the gradebook",)
+    assert book(lms.moodle_worksheet([1])).review(group) == (
+        "the worksheet has another name for participant 9001",
+    )
 
 
 def test_anonymous_marking_and_the_wrong_system(book, submitted):
