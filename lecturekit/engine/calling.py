@@ -17,6 +17,8 @@ from lecturekit.support.inputs import as_function
 from lecturekit.support.summary import brief
 
 Batched: TypeAlias = Callable[[Array], Array]
+# An array with one parameter a column or, if the start was a dict, a dict of arrays by name.
+Points: TypeAlias = Any
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,7 @@ class Calling:
 
         def checked(points: Array) -> Array:
             returned = call(points)
-            values = as_floats(returned)
-            if values.shape != (len(points),):
-                values = self._reshaped(returned, points, name, width=1)[:, 0]
+            values = self.numbers(returned, points, name)
             worst = values.argmax()  # NaN counts as the largest
             if not values[worst] < math.inf:
                 gave = list(returned)[worst] if np.iterable(returned) else returned
@@ -50,19 +50,25 @@ class Calling:
     def gradient(self, function: Callable, name: str) -> Batched:
         """A function from points (m, d) to vectors (m, d)."""
         call = self._batched(function, name)
+        return lambda points: self.vectors(call(points), points, name)
 
-        def checked(points: Array) -> Array:
-            returned = call(points)
-            if self.layout and self.vectorized:
-                return self.layout.join(returned, name, (len(points),))
-            if self.layout:
-                return np.array([self.layout.join(one, name) for one in returned])
-            values = as_floats(returned)
-            if values.shape != points.shape:
-                values = self._reshaped(returned, points, name, width=points.shape[1])
-            return values
+    def numbers(self, returned: Any, points: Array, name: str) -> Array:
+        """What a function gave for points (m, d), as m numbers."""
+        values = as_floats(returned)
+        if values.shape != (len(points),):
+            values = self._reshaped(returned, points, name, width=1)[:, 0]
+        return values
 
-        return checked
+    def vectors(self, returned: Any, points: Array, name: str) -> Array:
+        """What a function gave for points (m, d), as vectors (m, d)."""
+        if self.layout and self.vectorized:
+            return self.layout.join(returned, name, (len(points),))
+        if self.layout:
+            return np.array([self.layout.join(one, name) for one in returned])
+        values = as_floats(returned)
+        if values.shape != points.shape:
+            values = self._reshaped(returned, points, name, width=points.shape[1])
+        return values
 
     def copy(self, points: Array) -> Any:
         """The points as a vectorised function takes them: shape (m,) or (m, d), or a dict."""
@@ -70,7 +76,9 @@ class Calling:
 
     def one(self, point: Array) -> Any:
         """A copy of one point (d,), as a function takes it."""
-        return point[0] if self.scalar else self.named(point.copy())
+        if self.layout:
+            return self.layout.split_one(point.copy())
+        return point[0] if self.scalar else point.copy()
 
     def named(self, points: Array) -> Any:
         """Points (…, d) as a result holds them: by name, if they have names."""
@@ -79,6 +87,12 @@ class Calling:
     def show(self, point: Array) -> str:
         """One point, for a message."""
         return brief(self.one(point), digits=6)
+
+    def label(self, coordinate: int) -> str:
+        """One coordinate of a point, for a message."""
+        if self.layout:
+            return self.layout.label(coordinate)
+        return "x" if self.scalar else f"x[{coordinate}]"
 
     def _batched(self, function: Callable, name: str) -> Callable[[Array], Any]:
         as_function(function, name, "a point")

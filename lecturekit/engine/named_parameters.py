@@ -21,6 +21,11 @@ class Layout:
         for name, shape in self.shapes.items():
             self.slices[name] = slice(self.width, self.width + math.prod(shape))
             self.width = self.slices[name].stop
+        # Indexing alone gives a number or a vector its shape, far sooner than reshaping does.
+        self._places = {
+            name: place if self.shapes[name] else place.start for name, place in self.slices.items()
+        }
+        self._tables = [name for name, shape in self.shapes.items() if len(shape) > 1]
 
     def split(self, points: Array) -> dict[str, Any]:
         """Points (…, width) as views (…, *shape) by name. A single value is a plain number."""
@@ -29,9 +34,22 @@ class Layout:
             for name, shape in self.shapes.items()
         }
 
+    def split_one(self, point: Array) -> dict[str, Any]:
+        """`split`, for one point."""
+        values = {name: point[place] for name, place in self._places.items()}
+        for name in self._tables:
+            values[name] = values[name].reshape(self.shapes[name])
+        return values
+
+    def label(self, coordinate: int) -> str:
+        """The name of one number in the vector, such as "mu" or "theta[2]"."""
+        name = next(name for name, place in self.slices.items() if coordinate < place.stop)
+        index = np.unravel_index(coordinate - self.slices[name].start, self.shapes[name])
+        return f"{name}{list(map(int, index)) or ''}"
+
     def join(self, values: Any, source: str, leading: tuple[int, ...] = ()) -> Array:
         """The reverse of `split`, giving (*leading, width). An error blames `source`."""
-        if not isinstance(values, Mapping) or values.keys() != self.shapes.keys():
+        if not isinstance(values, (dict, Mapping)) or values.keys() != self.shapes.keys():
             gave = f"the names {list(values)}" if isinstance(values, Mapping) else "no dict"
             raise ValueError(f"{source} gave {gave}; it must give a dict of {list(self.shapes)}.")
         points = np.empty((*leading, self.width))
@@ -43,7 +61,7 @@ class Layout:
                 raise ValueError(
                     f"{source} gave {name!r} the shape {value.shape}, not {leading + shape}."
                 )
-            points[..., self.slices[name]] = value.reshape(*leading, -1)
+            points[..., self._places[name]] = value.reshape(*leading, -1) if shape[1:] else value
         return points
 
 

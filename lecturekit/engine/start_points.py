@@ -14,9 +14,16 @@ from lecturekit.support.summary import brief
 
 
 def as_start_points(
-    log_target: Callable, start: Any, chains: int | None, vectorized: bool
+    log_target: Callable,
+    start: Any,
+    chains: int | None,
+    vectorized: bool,
+    check: Callable[[Array, Calling], object] | None = None,
 ) -> tuple[Array, Array, Calling]:
-    """The starts (chains, d), log p̃ at each, and how the user's functions take a point."""
+    """The starts (chains, d), log p̃ at each, and how the user's functions take a point.
+
+    check: `check(starts, calling)` may refuse the starts before log_target sees them.
+    """
     given, layout = _as_numbers(start)
     if given.ndim > 2 or given.size == 0:
         raise ValueError(
@@ -27,6 +34,8 @@ def as_start_points(
     chains = count_chains(chains, len(given) if given.ndim == 2 else None, d)
     x = np.broadcast_to(given, (chains, d)).copy()
     calling = Calling(given.ndim == 0, vectorized, layout)
+    if check:
+        check(x, calling)
     numbers = Calling(scalar=True, vectorized=vectorized)
     target, of_numbers = (c.log_density(log_target, "log_target") for c in (calling, numbers))
     try:
@@ -52,6 +61,15 @@ def as_start_points(
             "there. Start where the target is positive."
         )
     return x, log_p, calling
+
+
+def checked_gradient(gradient: Callable, starts: Array, calling: Calling) -> Batched:
+    """A user's gradient as a function of points (m, d). It must be finite at every start."""
+    batched = calling.gradient(gradient, "gradient")
+    for point, slope in zip(starts, batched(starts), strict=True):
+        if not np.isfinite(slope).all():
+            raise ValueError(f"gradient gave {calling.show(slope)} at start {calling.show(point)}.")
+    return batched
 
 
 def _as_numbers(start: Any) -> tuple[Array, Layout | None]:

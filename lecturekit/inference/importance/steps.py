@@ -46,6 +46,9 @@ def effective_sample_size(w: Array) -> float:
     return float(w.sum() ** 2 / (w @ w))
 
 
-def systematic_resample(w_bar: Array, m: int) -> NDArray[np.intp]:
-    """The indices of m equally weighted draws, in which i appears m w̄ᵢ times, to within 1."""
-    return inverse_cdf(w_bar, (np.arange(m) + 0.5) / m)
+def systematic_resample(w_bar: Array, m: int, u: float = 0.5) -> NDArray[np.intp]:
+    """The indices of m equally weighted draws, in which i appears m w̄ᵢ times, to within 1.
+
+    With a uniform u, that number is right on average.
+    """
+    return inverse_cdf(w_bar, (np.arange(m) + u) / m)

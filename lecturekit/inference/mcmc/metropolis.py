@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lecturekit.engine.calling import Batched, Calling
+from lecturekit.engine.calling import Batched, Calling, Points
 from lecturekit.engine.chain_summary import Diagnosed, describe_run
 from lecturekit.engine.chains import Tune, run_chain
 from lecturekit.engine.coverage import uncovered_mass
@@ -21,16 +21,13 @@ from lecturekit.inference.mcmc.proposals import (
     Proposal,
     RandomWalk,
 )
-from lecturekit.inference.mcmc.steps import Decision, State, metropolis_step
+from lecturekit.inference.mcmc.steps import LARGEST_ENERGY_ERROR, Decision, State, metropolis_step
 from lecturekit.inference.mcmc.warmup import FIRST_SCALE, learn_walk, most_steps
 from lecturekit.support.arrays import Array, Seed, freeze
 from lecturekit.support.inputs import as_count, as_generator
 
-# An array with one parameter a column or, if the start was a dict, a dict of arrays by name.
-Points: TypeAlias = Any
-
-# Leapfrog nearly conserves the energy H. If H rises by this much, it has diverged (Stan's limit).
-LARGEST_ENERGY_ERROR = 1_000.0
+# With more parameters than this, a random walk needs a very long run.
+FEW_PARAMETERS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -124,6 +121,11 @@ class Chains(Diagnosed):
             advice = "Nearly every candidate was rejected: try smaller steps."
         elif rate > 0.9 and self.evaluations_per_step == 1:
             advice = "Nearly every candidate was accepted: try larger steps."
+        elif self._draws.shape[2] > FEW_PARAMETERS and isinstance(self.proposal, RandomWalk):
+            advice = (
+                f"A random walk is slow with {self._draws.shape[2]} parameters. Try lk.nuts, which "
+                "takes the same log_target and start."
+            )
         heading = f"{describe_run(chains, n, self.warmup)}; {rate:.0%} accepted"
         return self._summary.text(heading, advice)
 

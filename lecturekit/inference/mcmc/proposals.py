@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lecturekit.engine.calling import Calling, as_floats
 from lecturekit.engine.coverage import Support
+from lecturekit.engine.start_points import checked_gradient
 from lecturekit.inference.importance.distributions import Distribution
 from lecturekit.inference.mcmc.steps import (
     Move,
@@ -158,12 +159,7 @@ class GradientProposal(Proposal):
 
     def prepare(self, start: Array, calling: Calling) -> Self:
         ready = copy(self)
-        ready.gradient = calling.gradient(self.gradient, "gradient")
-        for point, slope in zip(start, ready.gradient(start), strict=True):
-            if not np.isfinite(slope).all():
-                raise ValueError(
-                    f"gradient gave {calling.show(slope)} at start {calling.show(point)}."
-                )
+        ready.gradient = checked_gradient(self.gradient, start, calling)
         return ready
 
 

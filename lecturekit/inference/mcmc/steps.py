@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 Function = Callable[[Array], Array]
 
+# Leapfrog nearly conserves the energy H. If H rises by this much, it has diverged (Stan's limit).
+LARGEST_ENERGY_ERROR = 1_000.0
+
 
 @dataclass(slots=True)
 class State:

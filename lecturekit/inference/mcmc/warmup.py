@@ -14,6 +14,7 @@ from functools import partial
 import numpy as np
 
 from lecturekit.engine.chains import Advance, Step
+from lecturekit.engine.run_lengths import require_proper, windows
 from lecturekit.inference.mcmc.proposals import Proposal, RandomWalk
 from lecturekit.inference.mcmc.steps import Decision, Move, State
 from lecturekit.support.arrays import Array
@@ -26,7 +27,6 @@ WINDOW_GROWTH = 1.25
 LONGEST_WINDOW = 2_500
 # The shape has settled when a window changes the variance in no direction by more than this factor.
 SETTLED = 2.5
-WIDEST = 1e60
 
 
 def most_steps(d: int) -> int:
@@ -77,15 +77,12 @@ class _Warmup:
         require_memory(3 * chains * LONGEST_WINDOW * d + 6 * d * d, f"Tuning {chains:,} chains")
         last = min(max(30, 400 // chains), self.budget // 5)
         factor = np.diag(self._scales(min(MOST_SWEEPS, self.budget // (4 * d))))
-        length = 10.0 + 4 * d
-        while (left := self.budget - last - self.steps) > 0:
-            factor, draws, log_ps = self._window(
-                factor, round(length) if left > 2 * length else left
-            )
+        longest = enough if self.may_stop_early else LONGEST_WINDOW
+        for length in windows(self.budget - last - self.steps, 10 + 4 * d, WINDOW_GROWTH, longest):
+            factor, draws, log_ps = self._window(factor, round(length))
             factor, change = reshape(factor, draws)
             if self.may_stop_early and length >= enough and change < SETTLED and level(log_ps, d):
                 break
-            length = min(length * WINDOW_GROWTH, enough if self.may_stop_early else LONGEST_WINDOW)
         step = self._window(factor, last)[0] * 2.38 / math.sqrt(d)
         covariance = step.T @ step
         # Rounding must not cost a very thin shape its positive definiteness.
@@ -114,11 +111,7 @@ class _Warmup:
         for t in range(length):
             size *= math.exp((self._step(_Walk(size * best)) - wanted) * 2 / (t + 2) ** 0.7)
             draws[t], log_ps[t] = self.x, self.log_p
-        if not np.abs(size * factor).max() < WIDEST:
-            raise ValueError(
-                f"The warm-up's steps grew past {WIDEST:g}: log_target does not fall away in "
-                "some direction, so it is no density. Check its sign, and that its prior is proper."
-            )
+        require_proper(np.abs(size * factor).max())
         return size * factor, draws, log_ps
 
     def _step(self, walk: _Walk) -> float:
