@@ -20,6 +20,7 @@ from .inference.estimation import NormalMean as NormalMean
 from .inference.estimation.risk import fit_linear as fit_linear
 from .inference.gibbs.mixture import sample_mixture as sample_mixture
 from .inference.gibbs.own_model import gibbs as gibbs
+from .inference.hamiltonian.nuts import nuts as nuts
 from .inference.importance.sample import importance_sample as importance_sample
 from .inference.ising.model import Ising as Ising
 from .inference.mcmc import targets as targets
@@ -34,6 +35,7 @@ from .inference.mixtures.kmeans import kmeans as kmeans
 from .inference.mixtures.model import GaussianMixture as GaussianMixture
 from .inference.mixtures.prior import MixturePrior as MixturePrior
 from .inference.mixtures.segmentation import segment_image as segment_image
+from .inference.tempering.smc import smc as smc
 from .inference.variational.cavi import cavi as cavi
 from .inference.variational_mixture.fit import fit_variational_mixture as fit_variational_mixture
 from .lectures.by_name import check as check

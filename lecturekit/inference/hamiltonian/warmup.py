@@ -1,0 +1,86 @@
+"""The warm-up of one NUTS chain.
+
+It runs windows of growing length. Each gives the next its mass matrix, and a last stretch settles
+the step size. A chain that adapts is not Markov, so none of these draws is kept.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from lecturekit.engine.chains import Advance, Step
+from lecturekit.engine.run_lengths import require_proper, windows
+from lecturekit.inference.hamiltonian.mass import mass_factor
+from lecturekit.inference.hamiltonian.steps import (
+    State,
+    StepSize,
+    Transition,
+    acceptance,
+    dual_averaging,
+    nuts_step,
+    state_at,
+)
+from lecturekit.inference.hamiltonian.target import Whitened
+from lecturekit.support.arrays import Array
+
+WANTED_ACCEPTANCE = 0.8
+FIRST_WINDOW, WINDOW_GROWTH = 10, 1.5
+LAST_SHARE = 0.15
+SHORTEST_WARMUP = 20
+
+
+@dataclass(slots=True)
+class Chain:
+    """A chain's state, with the coordinates that it is in and the step size that suits them."""
+
+    target: Whitened
+    step_size: float
+    state: State
+
+
+def step_chain(chain: Chain, rng: Generator) -> tuple[Chain, Transition]:
+    """One step of NUTS."""
+    state, transition = nuts_step(chain.target, chain.step_size, chain.state, rng)
+    return Chain(chain.target, chain.step_size, state), transition
+
+
+def warm_up(
+    steps: int, step: Step[Chain], chain: Chain, advance: Advance[Chain]
+) -> tuple[Step[Chain], Chain]:
+    """Make so many steps, and give the chain with its mass matrix and step size tuned."""
+
+    def window(chain: Chain, length: int) -> tuple[Chain, Array, Array]:
+        z, slopes = np.empty((2, length, len(chain.state.x)))
+        log_s = math.log(chain.step_size)
+        size = StepSize(log_s, log_s, log_s)
+        for t in range(length):
+            chain, transition = advance(
+                step, Chain(chain.target, math.exp(size.log_s), chain.state)
+            )
+            size = dual_averaging(size, WANTED_ACCEPTANCE - acceptance(transition))
+            z[t], slopes[t] = chain.state.x, chain.state.slope
+        require_proper(np.abs(chain.target.to_x(z)).max())
+        return Chain(chain.target, math.exp(size.log_s_bar), chain.state), z, slopes
+
+    last = max(FIRST_WINDOW, round(LAST_SHARE * steps))
+    for length in windows(steps - last, FIRST_WINDOW, WINDOW_GROWTH):
+        chain = _with_new_mass(*window(chain, round(length)))
+    return step, window(chain, last)[0]
+
+
+def _with_new_mass(chain: Chain, z: Array, slopes: Array) -> Chain:
+    """The chain at the same x, in the coordinates that a window's draws suggest."""
+    old = chain.target
+    u, g = old.to_u(z), _solve(old.factor.T, slopes)
+    new = Whitened(old.user, old.bounds, mass_factor(u, g, old.factor))
+    state = state_at(new, _solve(new.factor, u[-1]))
+    if not np.isfinite(state.slope).all():  # the new differences reach past an edge of the support
+        return chain
+    return Chain(new, chain.step_size, state)
+
+
+def _solve(A: Array, rows: Array) -> Array:
+    """A⁻¹ times each row, where A may be given by its diagonal."""
+    return np.asarray(np.linalg.solve(A, rows.T).T if A.ndim == 2 else rows / A, float)
