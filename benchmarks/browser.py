@@ -26,7 +26,7 @@ from tests.notebooks.running import (
     handle_places,
 )
 
-MOST_PRESSES, PAUSE_MS = 12, 150
+MOST_PRESSES, PAUSE_MS, REST_MS = 12, 150, 1500
 DRAG_SECONDS, MOVES_A_SECOND = 3, 60
 TWIN = """
 import sys; sys.path.insert(0, {root!r})
@@ -72,14 +72,14 @@ def choose(figures):
 
 def start_afresh(lab, cell):
     """Wait for the kernel, and have every figure drop the pictures that it keeps."""
-    lab.page.wait_for_timeout(1500)
+    lab.page.wait_for_timeout(REST_MS)
     lab.evaluate("get_ipython().run_cell('pass')")
     lab.settle()
     cell.evaluate(WATCH)
 
 
 def notch_seconds(lab, cell, handle, presses):
-    """The median wait for the next notch. No value comes twice."""
+    """The wait for each next notch. No value comes twice."""
     handle.press("Home")
     start_afresh(lab, cell)
     times = []
@@ -87,7 +87,7 @@ def notch_seconds(lab, cell, handle, presses):
         lab.page.keyboard.press("ArrowRight")
         times.append(cell.evaluate(ANSWERED))
         lab.page.wait_for_timeout(PAUSE_MS)
-    return median(times)
+    return times
 
 
 def drag_seconds(lab, cell, box, path):
@@ -109,13 +109,18 @@ def drag_seconds(lab, cell, box, path):
     return DRAG_SECONDS / shown
 
 
-def slider_seconds(lab, index, track, handle, presses):
-    cell = lab.show(index)
-    notch = notch_seconds(lab, cell, cell.locator(handle), presses)
+def sweep_seconds(lab, cell, track, handle):
+    """The time between two pictures, while a slider is dragged from end to end three times."""
     cell.locator(handle).press("Home")
     lab.settle()
     box = cell.locator(track).bounding_box()
-    return notch, drag_seconds(lab, cell, box, lambda t: (1 - 0.99 * abs(3 * t % 2 - 1), 0.5))
+    return drag_seconds(lab, cell, box, lambda t: (1 - 0.99 * abs(3 * t % 2 - 1), 0.5))
+
+
+def slider_seconds(lab, index, track, handle, presses):
+    cell = lab.show(index)
+    notch = median(notch_seconds(lab, cell, cell.locator(handle), presses))
+    return notch, sweep_seconds(lab, cell, track, handle)
 
 
 def ring_seconds(lab, index, place):

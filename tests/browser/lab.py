@@ -73,6 +73,29 @@ def _stop(server):
         server.wait()
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, log, greeting, **options):
+    """A server's process, from when it has written `greeting` to the file `log`."""
+    with log.open("w") as output:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.STDOUT}
+        server = subprocess.Popen(command, **streams, **options)
+        try:
+            deadline = time.monotonic() + TIMEOUT
+            while greeting not in _read(log):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"The server did not start:\n{_read(log)}")
+                time.sleep(0.1)
+            yield server
+        finally:
+            _stop(server)
+
+
 class Lab:
     """JupyterLab over `folder`, which also receives the course's notebooks that it lacks.
 
@@ -96,9 +119,7 @@ class Lab:
 
     def _start_server(self, stack, command):
         home = Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
+        port = free_port()
         self.url, self.token = f"http://127.0.0.1:{port}", secrets.token_hex()
         private = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
         private += ["JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR"]
@@ -109,20 +130,9 @@ class Lab:
         env["JUPYTER_PATH"] = os.pathsep.join(filter(None, paths))
         options = ["--no-browser", "--expose-app-in-browser", "--ip=127.0.0.1", f"--port={port}"]
         options += ["--port-retries=0", "--LabApp.extension_manager=readonly"]
-        log = home / "server.log"
-        server = subprocess.Popen(
-            [sys.executable, "-m", "lecturekit.course", *command.split(), self.folder, *options],
-            env=env | {"JUPYTER_TOKEN": self.token},
-            stdin=subprocess.DEVNULL,
-            stdout=stack.enter_context(log.open("w")),
-            stderr=subprocess.STDOUT,
-        )
-        stack.callback(_stop, server)
-        deadline = time.monotonic() + TIMEOUT
-        while "is running at" not in _read(log):
-            if server.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"JupyterLab did not start:\n{_read(log)}")
-            time.sleep(0.1)
+        words = [sys.executable, "-m", "lecturekit.course", *command.split(), self.folder, *options]
+        env["JUPYTER_TOKEN"] = self.token
+        stack.enter_context(serving(words, home / "server.log", "is running at", env=env))
 
     def open(self, name=None):
         """Open a notebook (by default, the one that the command opens) and wait for its kernel."""
