@@ -14,17 +14,10 @@ import numpy as np
 from nbformat.v4 import new_code_cell, new_notebook
 
 from benchmarks.timing import report
+from lecturekit.course.checks.driving import choices, handle_places
 from tests.browser.lab import Lab, chromium
 from tests.browser.relay import Relay
-from tests.notebooks.running import (
-    FOLDER,
-    NOTEBOOKS,
-    cells_of,
-    choices,
-    figure_name,
-    figures_of,
-    handle_places,
-)
+from tests.notebooks.running import FOLDER, NOTEBOOKS, cells_of, figure_name, figures_of
 
 MOST_PRESSES, PAUSE_MS, REST_MS = 12, 150, 1500
 DRAG_SECONDS, MOVES_A_SECOND = 3, 60
@@ -32,7 +25,7 @@ TWIN = """
 import sys; sys.path.insert(0, {root!r})
 import ipywidgets, matplotlib.pyplot as plt
 from benchmarks.figures import draw_from_scratch
-from tests.notebooks.running import choices
+from lecturekit.course.checks.driving import choices
 
 _values = choices({figure}.controls[{slider!r}])
 

@@ -14,9 +14,10 @@ from IPython.core.pylabtools import print_figure
 from threadpoolctl import threadpool_limits
 
 import lecturekit as lk
+from lecturekit.course.checks.driving import choices
 from lecturekit.widgets.controls import Points, Steps
 from lecturekit.widgets.layout import Layout
-from tests.notebooks.running import NOTEBOOKS, choices, figures_of
+from tests.notebooks.running import NOTEBOOKS, figures_of
 
 SETTINGS = 7
 

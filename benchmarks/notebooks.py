@@ -9,7 +9,8 @@ import nbformat
 import psutil
 from nbclient import NotebookClient
 
-from tests.notebooks.running import NOTEBOOKS, choices
+from lecturekit.course.checks.driving import choices
+from tests.notebooks.running import NOTEBOOKS
 
 CHANGES = 200
 USE = f"""

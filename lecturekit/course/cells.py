@@ -26,9 +26,9 @@ def first_line(cell: NotebookNode) -> str:
     return cell.source.strip().partition("\n")[0][:60]
 
 
-def is_private(notebook: NotebookNode) -> bool:
-    """Whether the notebook is for the instructor alone, as the source of a homework is."""
-    return any("private" in tags(cell) for cell in notebook.cells)
+def is_private(cells: list[NotebookNode]) -> bool:
+    """Whether their notebook is for the instructor alone, as the source of a homework is."""
+    return any("private" in tags(cell) for cell in cells)
 
 
 def is_exercise(cell: NotebookNode) -> bool:
@@ -53,7 +53,7 @@ def parse(cell: NotebookNode) -> ast.Module:
         return ast.parse("")
     # A line such as `%time fit = f(x)` is Python after its first word.
     source = re.sub(r"(?m)^%time(it)? +", "", cell.source)
-    if whole := python(source):
+    if whole := python(source) or python(re.sub(r"(?m)^[%!].*", "", source)):
         return whole
     lines = (python(line) or python(f"{line} ...") for line in source.splitlines())
     return ast.Module([statement for line in lines if line for statement in line.body], [])
@@ -81,13 +81,13 @@ def functions(cell: NotebookNode) -> set[str]:
 
 def uses(cell: NotebookNode) -> set[str]:
     """The global names that the cell reads, at once or inside its functions."""
-    return {
-        symbol.get_name()
-        for statement in parse(cell).body
-        for scope in _scopes(symtable.symtable(ast.unparse(statement), "cell", "exec"))
-        for symbol in scope.get_symbols()
-        if symbol.is_referenced() and symbol.is_global()
-    }
+    return _read_in(scope for table in _tables(cell) for scope in _scopes(table))
+
+
+def read_later(cell: NotebookNode) -> set[str]:
+    """The global names that the cell's functions read, whenever they are called."""
+    inner = (child for table in _tables(cell) for child in table.get_children())
+    return _read_in(scope for table in inner for scope in _scopes(table))
 
 
 def bound_by(node: ast.AST) -> set[str]:
@@ -102,6 +102,15 @@ def bound_by(node: ast.AST) -> set[str]:
         case ast.comprehension() | ast.Lambda():
             return set()
     return set().union(*map(bound_by, ast.iter_child_nodes(node)))
+
+
+def _tables(cell: NotebookNode) -> list[symtable.SymbolTable]:
+    return [symtable.symtable(ast.unparse(line), "cell", "exec") for line in parse(cell).body]
+
+
+def _read_in(scopes: Iterator[symtable.SymbolTable]) -> set[str]:
+    symbols = (symbol for scope in scopes for symbol in scope.get_symbols())
+    return {s.get_name() for s in symbols if s.is_referenced() and s.is_global()}
 
 
 def _scopes(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:

@@ -8,12 +8,11 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 
-def execute(notebook: NotebookNode, path: Path, seconds: float | None = None) -> None:
+def execute(notebook: NotebookNode, path: Path) -> None:
     """Replace the outputs of `notebook` by running it in the folder of `path`, its file."""
     client = NotebookClient(
         notebook,
         kernel_name="python3",
-        timeout=seconds and max(1, round(seconds)),
         resources={"metadata": {"path": path.parent}},
         extra_arguments=["--log-level=ERROR", "--InteractiveShell.colors=nocolor"],
         record_timing=False,

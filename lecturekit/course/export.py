@@ -19,15 +19,16 @@ from pygments.formatters import HtmlFormatter
 from lecturekit.widgets.image_widget import PLAYER, STYLE
 
 from .answers import remove_answers
-from .cells import first_line
+from .cells import first_line, is_private
 from .folder import known_origins
-from .handout import handout
+from .handout import follow_links, handout
+from .links import Links, files_in
 from .notebook_file import read_notebook
 from .origin import find_origin
 from .owned import own_files, write_files
 from .page_key import PageKeys
 from .pictures import pictures_in
-from .syllabus import COURSE_TITLE, read_syllabus
+from .syllabus import COURSE_TITLE, PRIVATE, read_syllabus
 
 TEMPLATES = Path(__file__).parent / "site"
 ABOUT = (
@@ -37,7 +38,7 @@ ABOUT = (
 UNUSED_MATHJAX = ("localization/", "jax/output/SVG/", "extensions/a11y/")
 KEYS = ".lecturekit-pages.json"
 
-# The body of a page, and its picture files.
+# The body of a page, and the pictures and linked files that it needs.
 Page = tuple[str, dict[str, bytes]]
 
 
@@ -58,6 +59,8 @@ def export(
     """
     files = _assets()
     paths = {f"{path.stem}.html": path for path in notebooks}
+    if "index.html" in map(str.lower, paths):
+        raise ValueError("index.html is the site's contents page, so rename index.ipynb")
     earlier = own_files(site, ["index.html", KEYS, *paths, *files])
 
     read = read_notebook if solutions else _for_students
@@ -65,12 +68,17 @@ def export(
     page_keys = PageKeys(notebooks, solutions)
     keys = {name: page_keys.of(contents[name], path) for name, path in paths.items()}
     pages = _kept_pages(earlier, keys)
+    links = {name: Links(path.parent, notebooks, solutions) for name, path in paths.items()}
     for name in pages:
         print(f"{name} is up to date")
-    pages |= _run({n: (contents[n], p) for n, p in paths.items() if n not in pages}, solutions)
+        follow_links(contents[name], links[name], solutions)
+    changed = {n: (contents[n], path, links[n]) for n, path in paths.items() if n not in pages}
+    pages |= _run(changed, solutions)
+    for name, path in paths.items():
+        _name_refused_links(path, links[name].refused)
 
     notice = "<p><b>Instructor's copy, with answers and solutions.</b></p>" * solutions
-    bodies = {name: _link_to_pages(pages[name][0], notebooks) for name in paths}
+    bodies = {name: pages[name][0] for name in paths}
     titles = {name: _title(body) or escape(name) for name, body in bodies.items()}
     for name, body in bodies.items():
         files |= pages[name][1]
@@ -82,29 +90,37 @@ def export(
 
 
 def _kept_pages(earlier: Mapping[str, bytes], keys: Mapping[str, str]) -> dict[str, Page]:
-    """The pages of an earlier export that have these keys, and still have all their pictures."""
+    """The pages of an earlier export that have these keys, and still have all their files."""
     earlier_keys, pages = json.loads(earlier.get(KEYS, b"{}")), {}
     for name, key in keys.items():
         if name in earlier and earlier_keys.get(name) == key:
             body = earlier[name].decode().partition("<main>")[2].rpartition("</main>")[0]
-            if (pictures := pictures_in(body)) <= earlier.keys():
-                pages[name] = body, {picture: earlier[picture] for picture in pictures}
+            if (needed := pictures_in(body) | files_in(body)) <= earlier.keys():
+                pages[name] = body, {file: earlier[file] for file in needed}
     return pages
 
 
-def _run(notebooks: Mapping[str, tuple[NotebookNode, Path]], solutions: bool) -> dict[str, Page]:
+def _run(
+    notebooks: Mapping[str, tuple[NotebookNode, Path, Links]], solutions: bool
+) -> dict[str, Page]:
     def run(number: int, name: str) -> Page:
-        notebook, path = notebooks[name]
+        notebook, path, links = notebooks[name]
         _say(f"Running {path} and recording its figures ({number} of {len(notebooks)})")
         started = time.monotonic()
-        body, pictures = handout(notebook, path, solutions)
-        size = (len(body.encode()) + sum(map(len, pictures.values()))) / 1e6
-        _say(f"{name}: {len(pictures)} pictures, {size:.1f} MB, {time.monotonic() - started:.0f} s")
-        return body, pictures
+        body, files = handout(notebook, path, links, solutions)
+        size = (len(body.encode()) + sum(map(len, files.values()))) / 1e6
+        _say(f"{name}: {len(files)} files, {size:.1f} MB, {time.monotonic() - started:.0f} s")
+        return body, files
 
     # The threads only wait, each for its own kernel.
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         return dict(zip(notebooks, pool.map(run, count(1), notebooks), strict=True))
+
+
+def _name_refused_links(path: Path, refused: Mapping[str, str]) -> None:
+    for reason in dict.fromkeys(refused.values()):
+        targets = ", ".join(target for target, why in refused.items() if why == reason)
+        print(f"{path.name}: no link is made to {targets}: {reason}")
 
 
 def _say(line: str) -> None:
@@ -113,6 +129,8 @@ def _say(line: str) -> None:
 
 def _for_students(path: Path) -> NotebookNode:
     notebook = read_notebook(path)
+    if is_private(notebook.cells):
+        raise ValueError(f"{path} cannot be published: {PRIVATE}")
     try:
         removed = remove_answers(notebook, find_origin(notebook, path.name, known_origins()))
     except ValueError as error:
@@ -138,12 +156,6 @@ def _assets() -> dict[str, bytes]:
 
 def _template(name: str) -> str:
     return (TEMPLATES / name).read_text(encoding="utf-8")
-
-
-def _link_to_pages(body: str, notebooks: list[Path]) -> str:
-    for stem in (quote(path.stem) for path in notebooks):
-        body = re.sub(rf'href="(\./)?{re.escape(stem)}\.ipynb', f'href="{stem}.html', body)
-    return body
 
 
 def _title(body: str) -> str:

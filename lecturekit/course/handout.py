@@ -1,14 +1,12 @@
 """Run a notebook, and turn its cells into HTML for reading and printing."""
 
-import base64
 import json
-import mimetypes
 import re
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from bs4 import BeautifulSoup, Comment
 from nbconvert.filters import markdown2html_mistune, strip_ansi
@@ -24,11 +22,14 @@ from .cells import is_exercise, tags
 from .execution import execute
 from .figure_html import figure_html
 from .kernel_extension import FIGURE, RECORDINGS, SOLUTION
+from .links import Links
 from .pictures import pictures_in
 
 
-def handout(notebook: NotebookNode, path: Path, solutions: bool) -> tuple[str, dict[str, bytes]]:
-    """Run the notebook from the file `path`. Return the body of its page, and its picture files."""
+def handout(
+    notebook: NotebookNode, path: Path, links: Links, solutions: bool
+) -> tuple[str, dict[str, bytes]]:
+    """Run the notebook from the file `path`. Return the body of its page, and its files."""
     for cell in notebook.cells:
         cell.update(outputs=[])  # a cell that is skipped would keep its stored ones
     with TemporaryDirectory() as folder:
@@ -37,29 +38,37 @@ def handout(notebook: NotebookNode, path: Path, solutions: bool) -> tuple[str, d
         execute(notebook, path)
         figures = list(map(figure_html, json.loads(Path(folder, RECORDINGS).read_bytes())))
         cells = notebook.cells[1:-1]
-        body = "\n".join(_cell(cell, path.parent, solutions, figures) for cell in cells)
+        body = "\n".join(_cell(cell, links, solutions, figures) for cell in cells)
         # Only those that the page shows: a hidden cell's figure may give an answer away.
-        return body, {name: Path(folder, name).read_bytes() for name in pictures_in(body)}
+        pictures = {name: Path(folder, name).read_bytes() for name in pictures_in(body)}
+        return body, pictures | links.files
+
+
+def follow_links(notebook: NotebookNode, links: Links, solutions: bool) -> None:
+    """Pass the text that the page shows through `links`, without running anything."""
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            _cell(cell, links, solutions, [])
 
 
 def _call(name: str, *arguments: object) -> NotebookNode:
     return new_code_cell(f"from {kernel_extension.__name__} import {name} as _; _(*{arguments!r})")
 
 
-def _cell(cell: NotebookNode, folder: Path, solutions: bool, figures: list[str]) -> str:
+def _cell(cell: NotebookNode, links: Links, solutions: bool, figures: list[str]) -> str:
     if HIDDEN in tags(cell) or not cell.source.strip():
         return ""
     if cell.cell_type == "markdown" and "setup" not in tags(cell):
-        return _markdown(cell.source, folder, cell.get("attachments", {}), unfold=solutions)
+        return _markdown(cell.source, links, cell.get("attachments", {}), unfold=solutions)
     if cell.cell_type != "code":
         return ""
     code = highlight(cell.source, PythonLexer(), HtmlFormatter())
     bundles = [output.get("data", {}) for output in cell.outputs]
     if is_exercise(cell):  # its other output only says that it was not attempted
         worked = dict.fromkeys(data[SOLUTION]["markdown"] for data in bundles if SOLUTION in data)
-        texts = (_markdown(f"**Solution.**\n\n{text}", folder, {}) for text in worked)
+        texts = (_markdown(f"**Solution.**\n\n{text}", links, {}) for text in worked)
         return code + "".join(f'<section class="solution">{text}</section>' for text in texts)
-    outputs = "\n".join(_output(output, figures) for output in cell.outputs)
+    outputs = "\n".join(_output(output, links, figures) for output in cell.outputs)
     if "source" in tags(cell):
         return outputs
     if "figure" in tags(cell):
@@ -67,17 +76,17 @@ def _cell(cell: NotebookNode, folder: Path, solutions: bool, figures: list[str])
     return code + outputs
 
 
-def _output(output: NotebookNode, figures: list[str]) -> str:
+def _output(output: NotebookNode, links: Links, figures: list[str]) -> str:
     data = output.get("data", {})
     if SOLUTION in data:
         return ""
     if FIGURE in data:
         return figures[data[FIGURE]["number"]]
     if "text/markdown" in data:
-        return str(_html(data["text/markdown"]))
+        return links.rewrite(str(_html(data["text/markdown"])))
     for kind in ("text/html", "image/svg+xml", "text/latex"):
         if kind in data:
-            return f'<div class="output">{data[kind]}</div>'
+            return f'<div class="output">{links.rewrite(data[kind])}</div>'
     for kind in ("image/png", "image/jpeg"):
         if kind in data:
             alt = output.metadata.get(kind, {}).get("alt", data.get("text/plain", ""))
@@ -98,7 +107,7 @@ def _html(markdown: str) -> BeautifulSoup:
     return html
 
 
-def _markdown(text: str, folder: Path, attachments: dict[str, Any], unfold: bool = False) -> str:
+def _markdown(text: str, links: Links, attachments: dict[str, Any], unfold: bool = False) -> str:
     """Markdown as HTML that holds its own pictures, and no comments."""
 
     def attached(link: re.Match[str]) -> str:
@@ -111,11 +120,4 @@ def _markdown(text: str, folder: Path, attachments: dict[str, Any], unfold: bool
         comment.extract()
     for details in html.select("details") if unfold else []:
         details["open"] = ""
-    for image in html.select("img[src]"):
-        address = urlsplit(str(image["src"]))
-        name = unquote(address.path)
-        inside = not name.startswith("/") and ".." not in Path(name).parts
-        if not address.scheme and inside and (file := folder / name).is_file():
-            encoded = base64.b64encode(file.read_bytes()).decode()
-            image["src"] = f"data:{mimetypes.guess_type(file)[0]};base64,{encoded}"
-    return str(html)
+    return links.rewrite(str(html))

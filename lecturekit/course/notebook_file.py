@@ -15,6 +15,7 @@ def read_notebook(path: Path) -> NotebookNode:
             notebook = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
         for number, cell in enumerate(notebook.cells):
             cell.setdefault("id", f"cell-{number}")
+            cell.setdefault("metadata", NotebookNode())
             if not (isinstance(cell.source, str) and isinstance(cell.cell_type, str)):
                 raise ValueError(f"cell {number + 1} has no text")
     except (ValueError, TypeError, KeyError, AttributeError, nbformat.ValidationError) as error:

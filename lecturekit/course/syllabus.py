@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .cells import is_private
-from .folder import DEFAULT_FOLDER, SYLLABUS, course_lectures
+from .folder import COURSE, DEFAULT_FOLDER, SYLLABUS, course_lectures
 from .notebook_file import read_notebook
 
 COURSE_TITLE = "Probabilistic inference for image analysis"
@@ -20,7 +20,7 @@ PRIVATE = "it has a cell with the tag `private`, so only --solutions exports it"
 
 @dataclass(frozen=True)
 class Syllabus:
-    """`left_out` has each other notebook in the course's folder, with the reason."""
+    """`left_out` has the other notebooks in and near the course's folder, with the reason."""
 
     title: str
     notebooks: list[Path]
@@ -44,13 +44,13 @@ def read_syllabus(folder: Path, *, with_private: bool = False) -> Syllabus:
             if re.fullmatch(NUMBERED, path.stem) and not re.fullmatch(DUPLICATE, path.stem)
         ]
         reason = f"to publish it, list it in {file}, or give it a name like 08_topic.ipynb"
-    others = [path for path in _notebooks_in(folder) if path not in chosen]
-    private = [path for path in chosen if not with_private and is_private(read_notebook(path))]
-    if listed and private:
-        raise ValueError(f"{file} lists {private[0].name}, but {PRIVATE}. Nothing was changed.")
-    left_out = dict.fromkeys(others, reason) | dict.fromkeys(private, PRIVATE)
+    private = [] if with_private else list(filter(_is_private, available.values()))
+    if listed and (refused := [path for path in chosen if path in private]):
+        raise ValueError(f"{file} lists {refused[0].name}, but {PRIVATE}. Nothing was changed.")
     notebooks = [path for path in chosen if path not in private]
-    return Syllabus(settings.get("title", COURSE_TITLE), notebooks, left_out)
+    others = [path for path in _notebooks_in(folder) if path not in notebooks]
+    left_out = {path: PRIVATE if path in private else reason for path in others}
+    return Syllabus(settings.get("title", COURSE_TITLE), notebooks, left_out | _nearby(folder))
 
 
 def find_lecture(wanted: str, folder: Path) -> Path:
@@ -73,6 +73,24 @@ def _available(folder: Path) -> dict[str, Path]:
     return dict(sorted(found.items()))
 
 
+def _nearby(folder: Path) -> dict[Path, str]:
+    """Notebooks, and folders of them, that their owner may take to be part of the course."""
+    below = {path.parent for path in folder.glob("[!.]*/[!.]*.ipynb")}
+    below = {path for path in below if path.resolve() != COURSE.resolve()}
+    here = _notebooks_in(Path()) if folder == DEFAULT_FOLDER else []
+    elsewhere = f"the notebooks come from {folder}. For this folder's, write a {SYLLABUS} here"
+    return dict.fromkeys(
+        sorted(below), "notebooks in a subfolder are not exported"
+    ) | dict.fromkeys(here, elsewhere)
+
+
+def _is_private(path: Path) -> bool:
+    try:
+        return is_private(read_notebook(path).cells)
+    except (OSError, ValueError):
+        return False  # a damaged notebook matters only if it is exported, which then says so
+
+
 def _notebooks_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("[!.]*.ipynb") if path.is_file())
 
@@ -89,7 +107,7 @@ def _settings(file: Path) -> dict[str, Any]:
         raise ValueError(f"{file} is not in UTF-8. Save it with that encoding.") from None
     except tomllib.TOMLDecodeError as error:
         raise ValueError(
-            f'{file} is not valid TOML: {error}. Put text in "straight quotes".'
+            f'{file} is not valid TOML: {error}. Use "straight quotes" and plain spaces.'
         ) from None
     if unknown := settings.keys() - {"title", "notebooks"}:
         raise ValueError(f"{file} has the key {min(unknown)!r}; it may have title and notebooks")

@@ -2,11 +2,12 @@ import json
 
 import pytest
 
+from lecturekit.course.checks.sections import sections_of
 from lecturekit.course.folder import COURSE
 from tests.browser.lab import Lab
 from tests.browser.slides import open_slides, press, slide_number, visible_cells, walk
 from tests.course.sample import code, text, write_lecture
-from tests.notebooks.sections import sections_of
+from tests.notebooks.running import cells_of
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in COURSE.glob("*.ipynb")))
@@ -24,7 +25,8 @@ def test_every_slide_fits_the_screen_with_no_network(browser, tmp_path, name):
     assert [str(slide) for slide in slides if slide.faults] == []
     assert lab.blocked == []
     # A cell with a heading in its middle counts for the section that it begins in.
-    in_core = {c.id: s.is_core for s in reversed(sections_of(COURSE / name)) for c in s.cells}
+    sections = sections_of(cells_of(COURSE / name))
+    in_core = {c.id: s.is_core for s in reversed(sections) for c in s.cells}
     assert core == {slide.number for slide in slides if in_core[ids[slide.first_cell]]}
 
 

@@ -4,68 +4,26 @@ Those are listed in `<lecture>/equivalent.toml`, under the exercise's name, as
 `"the reason" = ["label", …]`. In a label, ` … ` stands for any text.
 """
 
-import functools
-import re
-import tomllib
-import warnings
 from pathlib import Path
 
 import pytest
 
 import lecturekit as lk
+from lecturekit.course.checks.exercises import equivalent_in, mutants_are_refused
+from lecturekit.course.checks.mutants import mutants
 from lecturekit.lectures.by_name import all_exercises
-from tests.lectures.mutants import mutants
 
 EXERCISES = all_exercises()
 EQUIVALENT = {
-    name: [label for labels in reasons.values() for label in labels]
-    for path in Path(__file__).parent.glob("*/equivalent.toml")
-    for name, reasons in tomllib.loads(path.read_text(encoding="utf-8")).items()
+    name: labels
+    for folder in Path(__file__).parent.glob("*/")
+    for name, labels in equivalent_in(folder).items()
 }
-
-
-def matches(pattern, label):
-    return re.fullmatch(".*".join(map(re.escape, re.split(" ?… ?", pattern))), label)
-
-
-def once(function):
-    """For speed, where every call is known to have the same arguments."""
-    results = []
-
-    @functools.wraps(function)
-    def remembering(*arguments):
-        if not results:
-            results.append(function(*arguments))
-        return results[0]
-
-    return remembering
-
-
-def single_cases(exercise):
-    """The exercise cut into one for each case, so that a mutant stops at its first failure."""
-    rules = {key: getattr(exercise, key) for key in ("measure", "rtol", "atol", "judge")}
-    return [
-        lk.Exercise(solution=once(exercise.solution), cases=[case], **rules)
-        for case in exercise.cases()
-    ]
 
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_only_equivalent_mutants_pass(name):
-    parts, listed = single_cases(EXERCISES[name]), EQUIVALENT.get(name, [])
-
-    def passes(answer):
-        with warnings.catch_warnings(action="ignore"):
-            return all(lk.check(part, answer).passed for part in parts)
-
-    assert passes(EXERCISES[name].solution)
-    changed = mutants(EXERCISES[name].solution)
-    unlisted = [label for label in changed if not any(matches(p, label) for p in listed)]
-    survivors = [label for label in unlisted if passes(changed[label])]
-    assert not survivors, "These pass. Add a harder case, or list them:\n" + "\n".join(survivors)
-    for pattern in listed:
-        covered = (mutant for label, mutant in changed.items() if matches(pattern, label))
-        assert any(map(passes, covered)), f"No mutant that passes has the label {pattern}"
+    assert list(mutants_are_refused(EXERCISES[name], EQUIVALENT.get(name, []))) == []
 
 
 def test_every_listed_exercise_exists():
@@ -81,7 +39,7 @@ def halvings(x, limit):
 
 
 def test_a_mutant_makes_the_one_change_that_its_label_states():
-    changed = mutants(halvings)
+    changed = mutants(lk.Exercise(solution=halvings, cases=[(8, 1)]))
     assert changed["count = 0 | 0 -> 1"](8, 1) == 4
     assert changed["while x > limit: | x > limit -> x >= limit"](8, 1) == 4
     assert changed["count += 1 | count -= 1"](8, 1) == -3

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from lecturekit.course.checks.sections import sections_of
 from tests.lectures.quotes import NUMBER, Quotes, one_line, places
-from tests.notebooks.running import NOTEBOOKS
-from tests.notebooks.sections import lecture_name, sections_of
+from tests.notebooks.running import NOTEBOOKS, cells_of
 
 LABEL = r"\d+(?:\.\d+)?"
 NOT_QUANTITIES = re.compile(
@@ -18,6 +18,12 @@ NOT_QUANTITIES = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 FORMULA = re.compile(r"\$\$.*?\$\$|\$.*?\$|`.*?`")
+
+
+def lecture_name(path):
+    """The package in lecturekit.lectures that the notebook imports."""
+    code = "\n".join(cell.source for cell in cells_of(path, "code"))
+    return re.search(r"from lecturekit\.lectures import (\w+)", code)[1]
 
 
 def quoted_phrases(path):
@@ -50,7 +56,7 @@ def test_every_number_in_the_text_is_read_by_a_test(path):
     phrases = list(quoted_phrases(path))
     unread = [
         number
-        for section in sections_of(path)
+        for section in sections_of(cells_of(path))
         if section.title != "Further reading"
         for cell in section.cells
         if cell.cell_type == "markdown"

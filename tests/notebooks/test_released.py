@@ -12,7 +12,7 @@ RELEASED = sorted((Path(__file__).parents[1] / "released").glob("*/*.ipynb"))
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_it_runs_and_draws_every_preset(path):
-    figures = {name: v for name, v in run(path).items() if isinstance(v, lk.LiveFigure)}
+    figures = {name: v for name, v in run(path)[0].items() if isinstance(v, lk.LiveFigure)}
     assert figures
     for name, figure in figures.items():
         for preset in (None, *figure.presets):

@@ -1,14 +1,12 @@
-"""The shape of a lecture: a core that fills one class, the whole algorithm, a lab and problems."""
+"""The house style: a core that fills one class, the whole algorithm, a lab and problems."""
 
-import ast
 import re
 from pathlib import Path
 
 import pytest
 
-from tests.notebooks.running import NOTEBOOKS, cells_of, figures_of
-from tests.notebooks.sections import sections_of, tagged
-from tests.notebooks.test_structure import names_bound
+from lecturekit.course.checks.sections import sections_of
+from tests.notebooks.running import NOTEBOOKS, cells_of, figures_of, tagged
 
 DOCS = Path(__file__).parents[2] / "docs"
 MOST_WORDS, MOST_FIGURES = 2600, 6
@@ -18,7 +16,9 @@ each_lecture = pytest.mark.parametrize("path", NOTEBOOKS[1:], ids=lambda path: p
 
 
 def core_cells(path):
-    return [cell for section in sections_of(path) if section.is_core for cell in section.cells]
+    return [
+        cell for section in sections_of(cells_of(path)) if section.is_core for cell in section.cells
+    ]
 
 
 def count_words(cells):
@@ -36,21 +36,6 @@ def test_the_core_fits_one_class(path):
 
 
 @each_lecture
-def test_no_code_needs_a_name_from_an_optional_section(path):
-    owners = {}
-    for section in sections_of(path):
-        for tree in [ast.parse(c.source) for c in section.cells if c.cell_type == "code"]:
-            nodes = list(ast.walk(tree))
-            names = [node for node in nodes if isinstance(node, ast.Name)]
-            own = {node.arg for node in nodes if isinstance(node, ast.arg)}
-            own |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-            own |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
-            for name in {name.id for name in names} - own:
-                assert owners.get(name) in (None, section.optional_heading), (name, section.title)
-            owners |= dict.fromkeys(names_bound(tree), section.optional_heading)
-
-
-@each_lecture
 def test_the_core_has_a_loop_to_write_and_then_the_whole_algorithm(path):
     cells = core_cells(path)
     loop, listing = tagged(cells, "loop")[0], tagged(cells, "algorithm")[0]
@@ -64,7 +49,7 @@ def test_the_core_has_a_loop_to_write_and_then_the_whole_algorithm(path):
 def test_the_lab_runs_the_students_own_functions(path):
     cells = [
         c
-        for s in sections_of(path)
+        for s in sections_of(cells_of(path))
         if s.headings[1:] and s.headings[1].startswith("Lab:")
         for c in s.cells
     ]
@@ -79,7 +64,7 @@ def test_the_lab_runs_the_students_own_functions(path):
 
 @each_lecture
 def test_it_has_problems_with_folded_answers(path):
-    sections = [s for s in sections_of(path) if "Pen-and-paper problems" in s.headings]
+    sections = [s for s in sections_of(cells_of(path)) if "Pen-and-paper problems" in s.headings]
     assert 3 <= sum(cell.source.count("<details>") for s in sections for cell in s.cells) <= 4
 
 
@@ -96,7 +81,7 @@ def test_the_running_order_skips_nothing_in_the_core(path):
     rows = re.findall(r"(?m)^\| (\d+)–(\d+) \|(.*)", page)
     starts, ends, texts = zip(*rows, strict=True)
     assert [*starts, "90"] == ["0", *ends]
-    for section in sections_of(path):
+    for section in sections_of(cells_of(path)):
         if label := re.match(r"Exercise \d+|\d+\.\d+|\d+\.", section.title):
             listed = re.search(
                 rf"(?<![\d.]){re.escape(label[0])}(?!\d)", " ".join(t.split("|")[0] for t in texts)

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import lecturekit as lk
-from tests.notebooks.layout import layout_faults
-from tests.notebooks.running import ask, drag, uploaded
+from lecturekit.course.checks.driving import ask, drag, uploaded
+from lecturekit.course.checks.layout import layout_faults
 
 
 def count_open_widgets():

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import lecturekit as lk
+from lecturekit.course.checks.driving import ask
 from lecturekit.widgets import figure as figure_module
-from tests.notebooks.running import ask
 from tests.widgets.test_live import shown, stepper
 
 

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit, softmax
 
+from lecturekit.course.checks.exercises import chance_of_refusal
 from lecturekit.lectures.by_name import find
 from lecturekit.lectures.gibbs import exercises as ex
-from tests.lectures.answers import assert_accepted, assert_refused, chance_of_refusal, each
+from tests.lectures.answers import assert_accepted, assert_refused, each
 from tests.lectures.quotes import Quotes
 
 says = Quotes(6)
@@ -124,4 +125,4 @@ def test_the_text_says_how_many_sweeps_the_check_runs():
 
 
 def test_another_order_of_draws_is_seldom_refused():
-    assert chance_of_refusal("change_point_gibbs", change_point) < 1e-3
+    assert chance_of_refusal(find("change_point_gibbs"), change_point) < 1e-3

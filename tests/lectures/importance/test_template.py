@@ -9,10 +9,10 @@ from PIL import Image
 from scipy.special import softmax
 
 import lecturekit as lk
+from lecturekit.course.checks.driving import uploaded
 from lecturekit.lectures import importance as mc
 from lecturekit.lectures.importance.template import profile_distances
 from tests.lectures.readouts import numbers_in
-from tests.notebooks.running import uploaded
 
 
 @pytest.mark.parametrize("side", [5, 15])

@@ -13,11 +13,12 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
 import lecturekit as lk
+from lecturekit.course.checks.driving import uploaded
 from lecturekit.lectures import mixtures as gm
 from lecturekit.lectures.mixtures import lab, photographs
 from tests.lectures.answers import assert_accepted, assert_refused, each
 from tests.lectures.quotes import Quotes
-from tests.notebooks.running import NOTEBOOKS, cells_of, lecture, readout, uploaded
+from tests.notebooks.running import NOTEBOOKS, cells_of, lecture, readout
 
 pytestmark = pytest.mark.filterwarnings("error")
 says = Quotes(3)

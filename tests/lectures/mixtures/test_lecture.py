@@ -9,14 +9,15 @@ from scipy import stats
 from scipy.optimize import minimize, minimize_scalar
 
 import lecturekit as lk
+from lecturekit.course.checks.driving import choices
+from lecturekit.course.checks.layout import layout_faults
 from lecturekit.inference.mixtures.steps import map_step, nearest_centres
 from lecturekit.lectures import mixtures as gm
 from lecturekit.lectures.mixtures import exercises as ex
 from lecturekit.lectures.mixtures import photographs, poisson, toys
 from tests.lectures.quotes import Quotes
 from tests.lectures.readouts import SEEDS, nearly_always, numbers_in, over_seeds_in
-from tests.notebooks.layout import layout_faults
-from tests.notebooks.running import choices, lecture, readout
+from tests.notebooks.running import lecture, readout
 
 says = Quotes(3)
 numbers, over_seeds = partial(numbers_in, 3), partial(over_seeds_in, 3)

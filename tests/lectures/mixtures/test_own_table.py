@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import lecturekit as lk
+from lecturekit.course.checks.driving import choices, uploaded
 from lecturekit.lectures.mixtures import tables
-from tests.notebooks.running import choices, lecture, uploaded
+from tests.notebooks.running import lecture
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -11,12 +11,12 @@ from scipy import ndimage, optimize, stats
 from scipy.special import expit
 
 import lecturekit as lk
+from lecturekit.course.checks.layout import layout_faults
 from lecturekit.data import pages
 from lecturekit.lectures import variational as mf
 from lecturekit.lectures.variational import lab, page
 from tests.lectures.answers import assert_accepted, assert_refused, each
 from tests.lectures.quotes import Quotes
-from tests.notebooks.layout import layout_faults
 from tests.notebooks.running import lecture, readout
 
 says = Quotes(7)

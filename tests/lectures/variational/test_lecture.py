@@ -12,12 +12,12 @@ from scipy.spatial.distance import pdist
 from scipy.special import digamma, gammaln, logsumexp
 
 import lecturekit as lk
+from lecturekit.course.checks.layout import layout_faults
 from lecturekit.lectures import variational as mf
 from lecturekit.lectures.variational import exercises
 from lecturekit.widgets.marks import Finished
 from tests.lectures.quotes import Quotes
 from tests.lectures.readouts import SEEDS, nearly_always, numbers_in, over_seeds_in
-from tests.notebooks.layout import layout_faults
 from tests.notebooks.running import lecture, readout
 
 numbers, over_seeds, says = partial(numbers_in, 7), partial(over_seeds_in, 7), Quotes(7)

@@ -1,14 +1,19 @@
 """Find what a reader would see as a fault: text or curves that are cut off or covered."""
 
+from collections.abc import Iterator
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+from matplotlib.transforms import Bbox
 
 from lecturekit.plot.theme import themed
-from lecturekit.widgets.settings import Settings
+from lecturekit.widgets.figure import LiveFigure
+from lecturekit.widgets.settings import Settings, Values
 
 
-def layout_faults(figure, values):
+def layout_faults(figure: LiveFigure, values: Values) -> list[str]:
+    """The faults at these values, and the defaults for the other controls."""
     with themed():
         scene, complete = figure._resolve(Settings({}, {}), values, on_screen=False)
         with scene.showing(complete):
@@ -16,7 +21,7 @@ def layout_faults(figure, values):
             canvas.draw_without_rendering()
             panels = [ax for ax in canvas.axes if ax.get_visible()]
             boxes = [box for ax in panels for box in _labels(ax)]
-            faults = [f"panel {i}: {f}" for i, ax in enumerate(panels) for f in _hidden(ax)]
+            faults = [f"in panel {i}, {f}" for i, ax in enumerate(panels) for f in _hidden(ax)]
     page = canvas.bbox.padded(1)
     faults += [
         f"{text!r} is cut off"
@@ -31,23 +36,25 @@ def layout_faults(figure, values):
     return faults
 
 
-def _hidden(ax):
+def _hidden(ax: Any) -> Iterator[str]:
     """Marks under the legend, and curves whose peak is above the axes."""
     legend = ax.get_legend()
     for artist in [*ax.lines, *ax.patches]:
+        label = str(artist.get_label())
+        name = "a curve or shape" if label[:1] in ("", "_") else repr(label)
         corners = artist.get_transform().transform(artist.get_path().vertices)
         x, y = ax.transAxes.inverted().transform(corners).T
         across = (x >= 0) & (x <= 1)
         inside = corners[across & (y >= 0) & (y <= 1)]
         if legend and legend.get_window_extent().padded(-3).count_contains(inside):
-            yield f"the legend covers {artist}"
+            yield f"the legend covers {name}"
         heights = y[across & np.isfinite(y)]
         is_curve = ax.axison and artist.get_linestyle() != "None" and len(heights) > 2
         if is_curve and heights.max() > 1.01 and max(heights[[0, -1]]) < 1:
-            yield f"the top of {artist} is cut off"
+            yield f"the top of {name} is cut off"
 
 
-def _labels(ax):
+def _labels(ax: Any) -> list[tuple[str, Bbox]]:
     texts = [ax.title, *ax.texts]
     for axis in (ax.xaxis, ax.yaxis) if ax.axison else ():
         if axis.get_visible():

@@ -4,13 +4,17 @@ import ast
 import copy
 import inspect
 import itertools
-import textwrap
 from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from lecturekit.checker.answers import solution_code
+from lecturekit.checker.exercise import Exercise, Function
 
 # A changed `while` may never end. Counting its passes needs no clock.
 MOST_PASSES = 200_000
 
-OPERATORS = {
+OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub, ast.Mult],
     ast.Sub: [ast.Add, ast.Div],
     ast.Mult: [ast.Div, ast.Add],
@@ -54,27 +58,30 @@ CONFUSED = {
 SYMMETRIC_CALLS = {"min", "max", "minimum", "maximum", "logaddexp"}
 
 
-def mutants(function):
-    """Each mutant, by a label of the form "line | old -> new"."""
-    tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+def mutants(exercise: Exercise) -> dict[str, Function]:
+    """Each mutant of the solution, by a label of the form "line | old -> new"."""
+    tree = ast.parse(solution_code(exercise))
     definition = tree.body[0]
-    definition.decorator_list = []
+    assert isinstance(definition, ast.FunctionDef)
     for node in ast.walk(tree):
         if isinstance(node, ast.arg):
             node.annotation = None
         elif isinstance(node, ast.FunctionDef):
             node.returns = None
-    found, sources, uses = {}, {ast.unparse(tree)}, Counter()
+            node.body = node.body[bool(ast.get_docstring(node)) :] or node.body
+    function = inspect.unwrap(exercise.solution)
+    names = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
+    found, sources, uses = {}, {ast.unparse(tree)}, Counter[str]()
     for label in _changes(definition, definition, _variables(definition)):
-        if (source := ast.unparse(tree)) not in sources:
+        if (source := ast.unparse(tree)) not in sources and _compiles(source):
             sources.add(source)
             uses[label] += 1
             label += f" ({uses[label]})" * (uses[label] > 1)
-            found[label] = _compile(source, function)
+            found[label] = _compile(source, exercise.name, names)
     return found
 
 
-def _changes(node, statement, variables):
+def _changes(node: ast.AST, statement: ast.AST, variables: list[list[str]]) -> Iterator[str]:
     """Make each change below `node` in place, yield its label, and undo it."""
     for field, value in ast.iter_fields(node):
         if isinstance(value, list) and value and isinstance(value[0], ast.stmt):
@@ -98,7 +105,7 @@ def _changes(node, statement, variables):
             yield from _changes(child, statement, variables)
 
 
-def _other_blocks(block):
+def _other_blocks(block: list[ast.stmt]) -> Iterator[tuple[str, list[ast.stmt]]]:
     """A statement dropped, swapped with the next, moved into or out of a block, or changed."""
     for i, statement in enumerate(block):
         before, after, line = block[:i], block[i + 1 :], _line(statement)
@@ -122,7 +129,7 @@ def _other_blocks(block):
                 yield f"{line} | {_line(other)}", [*before, other, *after]
 
 
-def _other_nodes(node, parent, variables):
+def _other_nodes(node: ast.AST, parent: Any, variables: list[list[str]]) -> Iterator[ast.AST]:
     """What might be written in place of `node`, except a few forms that always mean the same."""
     match node:
         case ast.Subscript(value=ast.Attribute(attr="r_" | "c_")):
@@ -177,7 +184,7 @@ def _other_nodes(node, parent, variables):
                 yield _with(node, keywords=[*keywords, ast.keyword("ddof", ast.Constant(1))])
 
 
-def _variables(definition):
+def _variables(definition: ast.FunctionDef) -> list[list[str]]:
     """The arguments, and the local variables, each in order of appearance."""
     stored = sorted(
         (node.lineno, node.col_offset, node.id)
@@ -188,33 +195,42 @@ def _variables(definition):
     return [arguments, list(dict.fromkeys(name for *_, name in stored))]
 
 
-def _order_matters(first, second):
-    def names(statement):
+def _order_matters(first: ast.stmt, second: ast.stmt) -> bool:
+    def names(statement: ast.AST) -> set[str]:
         return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
 
-    def written(statement):
+    def written(statement: ast.stmt) -> set[str]:
         targets = [n for n in ast.walk(statement) if isinstance(getattr(n, "ctx", 0), ast.Store)]
         own = [names(n.target) for n in ast.walk(statement) if isinstance(n, ast.comprehension)]
         return {ast.unparse(target).split("[")[0] for target in targets}.difference(*own)
 
-    return written(first) & names(second) or written(second) & names(first)
+    return bool(written(first) & names(second) or written(second) & names(first))
 
 
-def _swaps(items):
+def _swaps(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
     return ([*items[:i], items[i + 1], items[i], *items[i + 2 :]] for i in range(len(items) - 1))
 
 
-def _with(node, **fields):
+def _with(node: ast.AST, **fields: Any) -> Any:
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed
 
 
-def _line(statement):
+def _line(statement: ast.AST) -> str:
     return ast.unparse(statement).split("\n")[0]
 
 
-def _compile(source, function):
+def _compiles(source: str) -> bool:
+    """A change may repeat a keyword, or move a `break` out of its loop."""
+    try:
+        compile(source, "<mutant>", "exec")
+    except SyntaxError:
+        return False
+    return True
+
+
+def _compile(source: str, name: str, names: dict[str, Any]) -> Function:
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and node.attr in ("empty", "empty_like"):
@@ -224,9 +240,9 @@ def _compile(source, function):
             node.body[:0] = ast.parse(f"assert next(_passes) < {MOST_PASSES}").body
     code = compile(tree, "<mutant>", "exec")
 
-    def mutant(*arguments):
-        namespace = function.__globals__ | {"_passes": itertools.count()}
+    def mutant(*arguments: Any) -> Any:
+        namespace: dict[str, Any] = names | {"_passes": itertools.count()}
         exec(code, namespace)
-        return namespace[function.__name__](*arguments)
+        return namespace[name](*arguments)
 
     return mutant
