@@ -20,9 +20,10 @@ from threading import Event
 import numpy as np
 
 from benchmarks import browser
+from lecturekit.course.checks.driving import choices
 from tests.browser.hub import BrowserStudent, ProtocolStudent, jupyterhub
 from tests.browser.lab import chromium
-from tests.notebooks.running import FOLDER, cells_of, choices, figure_name, figures_of
+from tests.notebooks.running import FOLDER, cells_of, figure_name, figures_of
 
 ROUNDS = 5
 LEAST_GAP_SECONDS = 0.03  # between two requests in a drag, as in the player

@@ -42,6 +42,7 @@ RANDOM = """def double(rng):
 exercise = lk.Exercise(
     solution=double, cases=[np.random.default_rng(0)], measure=lambda x, _: x.mean(), atol=0.1
 )"""
+UNSEEDED = "return lambda: ax.plot((k - 1) * np.random.rand(9)) and ''"
 READ = "file and float(file.read())"
 FAULTS = {
     "ZeroDivisionError.*`x = 1 / 0`": (2, ["x = 1 / 0", "x + 1", figure("ax.plot([x])")]),
@@ -49,13 +50,13 @@ FAULTS = {
     "SystemExit": (2, ["import sys; sys.exit()"]),
     "link to gone.csv is dead": (2, [text("[a](gone.csv)")]),
     "write %20": (2, [text("![a](my scan.png)")]),
-    "`y` a new value.*cell 3": (4, ["y = 1", figure("ax.plot([y])"), "y = 2"]),
-    "after Run All, it says '2'": (3, ["y = [1]", figure("return lambda: f'{y[0]}'"), "y[0] = 2"]),
+    "`y` a new value.*cell 3": (4, ["y = 1", figure("k or ax.plot([y])"), "y = 2"]),
+    "again after Run All": (3, ["y = [1]", figure("ax.plot(y)"), "y[0] = 2"]),
     "preset 'Zero', it has no picture": (
         2,
         [figure("1 / k", "k=(0, 2), presets={'Zero': {'k': 0}}")],
     ),
-    "two different pictures": (2, [figure("return lambda: ax.plot(np.random.rand(9)) and ''")]),
+    "two different pictures": (2, [figure(UNSEEDED, "k=(0, 2), presets={'Two': {'k': 2}}")]),
     "is cut off": (2, [figure("ax.set_title('long ' * 60)")]),
     "k=0, it fails with ZeroDivisionError": (2, [figure("1 / k")]),
     "k=2, it says: It is nan": (2, [figure("return lambda: f'It is {[0, 0, np.nan][k]}.'")]),

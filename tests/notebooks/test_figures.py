@@ -9,6 +9,7 @@ from lecturekit.course.checks.figures import (
     after_run_all,
     description,
     figure_findings,
+    shown,
 )
 from tests.notebooks.running import NOTEBOOKS, cells_of, figure_name, figures_of, tagged
 
@@ -32,7 +33,9 @@ def figure(path, cell):
 
 def test_after_run_all_it_still_shows_what_the_notebook_stores(cell, figure):
     (output,) = cell.outputs
-    assert list(after_run_all(figure, output.data["text/plain"])) == []
+    figure.apply_preset(None)
+    assert list(after_run_all(figure, shown(figure))) == []
+    assert repr(figure) == output.data["text/plain"]
     assert set(output.data) == {"text/plain", "image/png"}
     assert base64.b64decode(output.data["image/png"]).startswith(b"\x89PNG")
 

@@ -32,15 +32,20 @@ def figure_findings(figure: LiveFigure, check: FigureCheck) -> list[Finding]:
     return found + [advice(f"Drawing it gives {text}.") for text in texts[:1]]
 
 
-def after_run_all(figure: LiveFigure, first_shown: str) -> Iterator[Finding]:
-    """`first_shown` is the figure as text, from when its cell ran."""
+def shown(figure: LiveFigure) -> tuple[str, bytes]:
+    """The figure as text, and its picture."""
+    return repr(figure), figure._image.jpeg
+
+
+def after_run_all(figure: LiveFigure, first: tuple[str, bytes]) -> Iterator[Finding]:
+    """`first` is what the figure showed when its cell ran."""
     if figure._scenes.on_screen:
-        figure._scenes.on_screen.reusable = False  # so that it runs again, on today's names
+        figure._scenes.on_screen.reusable = False  # so that it runs again, on the present names
     figure.apply_preset(None)
-    if repr(figure) != first_shown:
+    if shown(figure) != first:
         yield fault(
-            f"Drawn again after Run All, it says {figure._readout!r}, unlike at first. Seed its "
-            "random numbers inside the figure, and let no later cell change its data."
+            "Drawn again after Run All, it is not what it was at first. Seed any random numbers "
+            "inside the figure, and let no later cell change its data."
         )
 
 

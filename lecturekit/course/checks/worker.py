@@ -29,10 +29,10 @@ def whole(cells: list[NotebookNode], names: dict[str, Any]) -> Iterator[Finding]
     """Run all the cells, then try each figure and each exercise."""
     equivalent = exercises.equivalent_in(Path())
     runs: list[CellRun] = []
-    first_shown: dict[LiveFigure, str] = {}
+    first_shown: dict[LiveFigure, tuple[str, bytes]] = {}
     for cell in runnable(cells):
         runs.append(run := run_cell(cell, names))
-        first_shown |= {figure: repr(figure) for figure in run.figures}
+        first_shown |= {figure: figures.shown(figure) for figure in run.figures}
         yield from run_findings(run, runs)
         yield from exercises.stub_findings(run)
 
@@ -57,9 +57,9 @@ def cut(cells: list[NotebookNode], names: dict[str, Any]) -> Iterator[Finding]:
     return failures_after_cuts(sections_of(cells), names)
 
 
-def _figure(figure: LiveFigure, first_shown: str, prose: str) -> Iterator[Finding]:
+def _figure(figure: LiveFigure, first: tuple[str, bytes], prose: str) -> Iterator[Finding]:
     yield from figures.description(figure, prose)
-    again: figures.FigureCheck = partial(figures.after_run_all, first_shown=first_shown)
+    again: figures.FigureCheck = partial(figures.after_run_all, first=first)
     for check in [again, *figures.FIGURE_CHECKS]:
         found = figures.figure_findings(figure, check)
         # One cause shows at many settings, so the first fault stands for the rest.
