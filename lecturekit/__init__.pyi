@@ -1,6 +1,8 @@
 from . import data as data
 from . import plot as plot
 from .checker.exercise import Exercise as Exercise
+from .checker.own_data import student_rng as student_rng
+from .checker.recorded import RecordedExercise as RecordedExercise
 from .data.images import read_image as read_image
 from .data.tables import read_table as read_table
 from .engine.ascent import Fit as Fit

@@ -5,6 +5,7 @@ import inspect
 import textwrap
 
 from lecturekit.checker.exercise import Exercise
+from lecturekit.checker.recorded import NO_SOLUTION, RecordedExercise
 from lecturekit.support.inputs import as_count
 from lecturekit.support.source import Passage
 
@@ -16,12 +17,16 @@ def hint(exercise: Exercise, number: int = 1, called: str = "exercise") -> Passa
     text = "This exercise has no hints."
     if hints:
         text = f"**Hint {number} of {len(hints)}.** {hints[number - 1]}"
+    if number == len(hints) and isinstance(exercise, RecordedExercise):
+        return Passage(text)
     more = f"lk.hint({called}, {number + 1})" if number < len(hints) else f"lk.solution({called})"
     return Passage(f"{text}\n\nFor more: `{more}`")
 
 
 def solution(exercise: Exercise) -> Passage:
     """The worked solution, and code that can be pasted over the stub."""
+    if isinstance(exercise, RecordedExercise):
+        return Passage(NO_SOLUTION)
     try:
         code = f"```python\n{solution_code(exercise)}```"
     except (OSError, TypeError):

@@ -49,9 +49,9 @@ def call(function: Function, arguments: Case, seconds: float | None) -> Outcome:
     return outcome
 
 
-def describe(error: BaseException, *functions: Function) -> str:
-    """Say what went wrong, and on which line of these functions."""
-    if isinstance(error, Refusal):
+def describe(error: BaseException, *functions: Function, quote: bool = True) -> str:
+    """Say what went wrong, and on which line of these functions. `quote`: with the error's text."""
+    if isinstance(error, Refusal) and quote:
         return str(error)
     files = {function.__code__.co_filename for function in functions if _has_code(function)}
     own = [f.line for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
@@ -64,7 +64,8 @@ def describe(error: BaseException, *functions: Function) -> str:
     if isinstance(error, SystemExit):
         return f"Your function tried to exit Python. Use `return` to end a function.{where}"
     advice = "".join(f" {text}" for sign, text in _ADVICE.items() if re.search(sign, str(error)))
-    return f"Your function raised {type(error).__name__}: {str(error).rstrip('. ')}.{advice}{where}"
+    text = f": {str(error).rstrip('. ')}" * quote
+    return f"Your function raised {type(error).__name__}{text}.{advice}{where}"
 
 
 def _has_code(function: Function) -> bool:

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lecturekit.checker.calling import call
+from lecturekit.checker.calling import call, describe
 from lecturekit.checker.clues import clue
 from lecturekit.checker.exercise import Case, Exercise, Function
 from lecturekit.checker.feedback import Feedback
 from lecturekit.checker.limits import LimitReached
-from lecturekit.checker.trial import Trial, agree, numbers, run, shape_problem
+from lecturekit.checker.trial import Trial, agree, attempt, measured, numbers, run, shape_problem
 from lecturekit.support.summary import brief
 
 SECONDS_PER_CASE = 8.0
 UNKNOWN = "The result differs, and not by a mistake that I know."
+HIDDEN = "It fails on a hidden case."
+NOT_FINITE = "Your result has NaN or infinity. Look for 0/0, log 0, or exp of a large number."
 UNREPEATABLE = (
     "Your function gives different results for the same input. Take random numbers only from its "
     "arguments, not from np.random or a new generator, and keep nothing from an earlier call."
@@ -22,43 +24,51 @@ UNREPEATABLE = (
 
 def check(exercise: Exercise, answer: Function, called: str = "exercise") -> Feedback:
     """Try `answer` on every case. `called` is how the student refers to the exercise in code."""
-    hint = f" Try lk.hint({called})." * bool(exercise.hints)
     if not callable(answer):
         example = f"lk.check({called}, {exercise.name})"
         return Feedback(exercise, "wrong", f"Pass the function itself, as in {example}.")
-    cases = exercise.cases()
+    visible = exercise.cases()
+    cases = visible + exercise.hidden_cases()
     yours: list[Trial] = []
     rights: list[Trial] = []
     for case in cases:
-        right = _reference(exercise, case)
-        your = run(exercise, answer, case, like=right.result, seconds=SECONDS_PER_CASE)
+        shown = len(yours) < len(visible)
+        your = attempt(exercise, answer, case, SECONDS_PER_CASE)
         if not yours:
-            print(your.printed, end="")  # once is enough to debug with
-            if _is_blank(your):
-                helps = f" lk.hint({called}) helps." * bool(exercise.hints)
-                message = f"Replace each ... with your code.{helps}"
-                return Feedback(exercise, "not attempted", message)
-            if your.result is None and not your.error:
-                message = "Your function returns nothing. Is `return` missing?"
-                return Feedback(exercise, "not attempted", message)
+            print(your.printed * shown, end="")  # once is enough to debug with
+            if missing := _what_is_missing(exercise, your, called):
+                return Feedback(exercise, "not attempted", missing)
+        right = _reference(exercise, case)
+        your = measured(exercise, your, case, like=right.result)
         if isinstance(your.error, LimitReached):
-            example = _example(exercise, case, your, right)
+            example = _example(exercise, case, your, right) * shown
             return Feedback(exercise, "wrong", your.fault, example, stopped=True)
         yours.append(your)
         rights.append(right)
 
-    for case, your, right in zip(cases, yours, rights, strict=True):
-        if complaint := _complaint(exercise, case, your, right):
+    for number, (case, your, right) in enumerate(zip(cases, yours, rights, strict=True)):
+        if not (complaint := _complaint(exercise, case, your, right)):
+            continue
+        if exercise.judge:
+            mistakes = tuple(text for text in exercise.mistakes if text in complaint)
+        else:
             changed_input = your.fault and not your.error
-            if not (exercise.judge or changed_input):
-                complaint = _known_mistake(exercise, cases, yours) or complaint
-            if complaint == UNKNOWN and _varies(exercise, answer, case, your):
-                complaint = UNREPEATABLE
-            if complaint == UNKNOWN:
-                complaint = (clue(exercise, cases, yours, rights) or UNKNOWN) + hint
-            return Feedback(exercise, "wrong", complaint, _example(exercise, case, your, right))
+            mistakes = () if changed_input else _known_mistakes(exercise, cases, yours)
+        if complaint == UNKNOWN and not mistakes and _varies(exercise, answer, case, your):
+            complaint = UNREPEATABLE
+        if number >= len(visible):
+            told = _explain(mistakes) or _without_the_case(complaint, your, right, answer)
+            return Feedback(exercise, "wrong", f"{HIDDEN} {told}", mistakes=mistakes)
+        if mistakes and not exercise.judge:
+            complaint = _explain(mistakes)
+        if complaint == UNKNOWN:
+            hint = f" Try lk.hint({called})." * bool(exercise.hints)
+            seen = slice(len(visible))
+            complaint = (clue(exercise, visible, yours[seen], rights[seen]) or UNKNOWN) + hint
+        example = _example(exercise, case, your, right)
+        return Feedback(exercise, "wrong", complaint, example, mistakes=mistakes)
     inputs = {1: "", 2: " on both inputs"}.get(len(cases), f" on all {len(cases)} inputs")
-    return Feedback(exercise, "correct", f"It holds{inputs}. Compare with lk.solution({called}).")
+    return Feedback(exercise, *exercise.verdict_if_right(inputs, called))
 
 
 def _reference(exercise: Exercise, case: Case) -> Trial:
@@ -72,9 +82,15 @@ def _reference(exercise: Exercise, case: Case) -> Trial:
     return right
 
 
-def _is_blank(trial: Trial) -> bool:
-    parts = trial.result if isinstance(trial.result, tuple) else [trial.result]
-    return isinstance(trial.error, NotImplementedError) or {type(p) for p in parts} == {type(...)}
+def _what_is_missing(exercise: Exercise, trial: Trial, called: str) -> str:
+    """What to write first, if the answer is still blank."""
+    parts = trial.result if isinstance(trial.result, tuple | list) else [trial.result]
+    if isinstance(trial.error, NotImplementedError) or {type(p) for p in parts} == {type(...)}:
+        helps = f" lk.hint({called}) helps." * bool(exercise.hints)
+        return f"Replace each ... with your code.{helps}"
+    if trial.result is None and not trial.error:
+        return "Your function returns nothing. Is `return` missing?"
+    return ""
 
 
 def _complaint(exercise: Exercise, case: Case, your: Trial, right: Trial) -> str:
@@ -89,7 +105,18 @@ def _complaint(exercise: Exercise, case: Case, your: Trial, right: Trial) -> str
             return f"Your result could not be used: {verdict.error}"
         return verdict.result or ""
     if _count_not_finite(your) > _count_not_finite(right):
-        return "Your result has NaN or infinity. Look for 0/0, log 0, or exp of a large number."
+        return NOT_FINITE
+    return UNKNOWN
+
+
+def _without_the_case(complaint: str, your: Trial, right: Trial, answer: Function) -> str:
+    """A complaint about a hidden case. An error's text, a shape or a judge could reveal it."""
+    if your.error:
+        return describe(your.error, answer, quote=False)
+    if your.fault or complaint in (NOT_FINITE, UNREPEATABLE):
+        return complaint
+    if shape_problem(your.result, right.result):
+        return "Your result has the wrong type or shape."
     return UNKNOWN
 
 
@@ -97,23 +124,28 @@ def _count_not_finite(trial: Trial) -> int:
     return sum(int((~np.isfinite(part)).sum()) for part in numbers(trial.result) or [])
 
 
-def _known_mistake(exercise: Exercise, cases: Sequence[Case], yours: list[Trial]) -> str | None:
+def _known_mistakes(
+    exercise: Exercise, cases: Sequence[Case], yours: list[Trial]
+) -> tuple[str, ...]:
     """The mistakes that explain the student's result on every case."""
     # Too many different faults end in an error or in NaN for that to single out a cause.
     if all(your.error or _is_all_nan(your) for your in yours):
-        return None
-    found = [
+        return ()
+    return tuple(
         explanation
         for explanation, mistake in exercise.mistakes.items()
         if all(
             agree(exercise, your, run(exercise, mistake, case, like=your.result))
             for your, case in zip(yours, cases, strict=True)
         )
-    ]
-    if len(found) > 1:
-        listed = " ".join(f"({number}) {text}" for number, text in enumerate(found, start=1))
+    )
+
+
+def _explain(mistakes: Sequence[str]) -> str:
+    if len(mistakes) > 1:
+        listed = " ".join(f"({number}) {text}" for number, text in enumerate(mistakes, start=1))
         return f"Each of these mistakes gives your result, so check for each. {listed}"
-    return found[0] if found else None
+    return "".join(mistakes)
 
 
 def _varies(exercise: Exercise, answer: Function, case: Case, first: Trial) -> bool:

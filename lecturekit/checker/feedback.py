@@ -3,13 +3,14 @@
 import html
 import sys
 from dataclasses import dataclass
-from typing import Literal
 
 from lecturekit.checker.asserting import truth
-from lecturekit.checker.exercise import Exercise
+from lecturekit.checker.exercise import Exercise, Status
 
 _LOOKS = {
     "correct": ("✓ Correct.", "#009E73"),
+    "right so far": ("✓ Right so far.", "#009E73"),
+    "not checked": ("○ Not checked.", "#888888"),
     "wrong": ("✗ Not yet.", "#D55E00"),
     "not attempted": ("○ Not attempted.", "#888888"),
 }
@@ -17,18 +18,22 @@ _LOOKS = {
 
 @dataclass(frozen=True, repr=False)
 class Feedback:
-    """`example` shows one input with both results. `stopped`: the answer did not end."""
+    """`example` shows one input with both results. `stopped`: the answer did not end.
+
+    `mistakes` are the explanations of the exercise's listed mistakes that the answer makes.
+    """
 
     exercise: Exercise
-    status: Literal["correct", "wrong", "not attempted"]
+    status: Status
     message: str
     example: str = ""
     stopped: bool = False
+    mistakes: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
-        """Whether the answer is right."""
-        return self.status == "correct"
+        """Whether the answer is right, on every case that could be tried."""
+        return self.status in ("correct", "right so far")
 
     def __bool__(self) -> bool:
         return truth(self.passed, repr(self), sys._getframe(1))

@@ -30,18 +30,28 @@ def run(
     seconds: float | None = None,
 ) -> Trial:
     """Call the function on a copy of the case. `like` is the reference's result, for its form."""
+    return measured(exercise, attempt(exercise, function, case, seconds), case, like)
+
+
+def attempt(exercise: Exercise, function: Function, case: Case, seconds: float | None) -> Trial:
+    """The first half of `run`, which needs no reference."""
     arguments = copy.deepcopy(case)
-    trial = Trial(**vars(call(function, arguments, seconds)))
+    trial = Trial(**vars(call(exercise.result_of(function, case), arguments, seconds)))
     if trial.error:
         trial.fault = describe(trial.error, function)
         return trial
-    trial.result = trial.value = _conform(trial.result, like)
     for name, before, after in zip(exercise.parameters, case, arguments, strict=False):
         if not _unchanged(before, after):
             trial.fault = (
                 f"Your function changed its input {name}, so the caller would lose it. "
                 "Work on a copy: an operator such as -= or /= changes an array in place."
             )
+    return trial
+
+
+def measured(exercise: Exercise, trial: Trial, case: Case, like: Any) -> Trial:
+    """The second half, which gives the trial its value."""
+    trial.result = trial.value = _conform(trial.result, like)
     if exercise.measure and trial.result is not None:
         trial.value = call(exercise.measure, (trial.result, *case), None).result
     return trial

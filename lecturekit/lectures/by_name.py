@@ -75,4 +75,4 @@ def _exercises() -> Iterator[Exercise]:
 
 
 def _called(exercise: Exercise | str) -> str:
-    return f'"{exercise}"' if isinstance(exercise, str) else "exercise"
+    return f'"{exercise}"' if isinstance(exercise, str) else exercise.called

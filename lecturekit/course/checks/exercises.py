@@ -86,7 +86,7 @@ def wrong_answers_are_refused(exercise: Exercise) -> Iterator[Finding]:
 
 
 def chance_seldom_fails_the_solution(exercise: Exercise) -> Iterator[Finding]:
-    is_random = any(isinstance(value, np.random.Generator) for value in exercise.cases()[0])
+    is_random = any(isinstance(value, np.random.Generator) for value in exercise.all_cases()[0])
     if exercise.measure and is_random:
         chance = chance_of_refusal(exercise, exercise.solution)
         if not chance < MOST_REFUSALS:
@@ -109,7 +109,7 @@ def chance_of_refusal(exercise: Exercise, answer: Function, streams: int = 12) -
         value = exercise.measure(function(*case), *case)
         return np.concatenate(value if isinstance(value, tuple) else [value], axis=None)
 
-    for case in exercise.cases():
+    for case in exercise.all_cases():
         expected = measured(exercise.solution, copy.deepcopy(case))
         fresh = [rng if isinstance(value, np.random.Generator) else value for value in case]
         found = [measured(answer, fresh) for _ in range(streams)]
@@ -144,7 +144,7 @@ def mutants_are_refused(exercise: Exercise, equivalent: Sequence[str]) -> Iterat
     rules = {key: getattr(exercise, key) for key in ("measure", "rtol", "atol", "judge")}
     parts = [
         Exercise(solution=_once(exercise.solution), cases=[case], **rules)
-        for case in exercise.cases()
+        for case in exercise.all_cases()
     ]
 
     def passes(label: str) -> bool:
