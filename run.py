@@ -208,7 +208,7 @@ def pin(env, *words):
     if "--lowest" in words:
         # The test tools have no lower bounds. The second pass adds them, and keeps these pins.
         resolve(both, "--upgrade", "--resolution", "lowest-direct")
-    every = resolve(both, "--extra", "test", *(word for word in words if word != "--lowest"))
+    every = resolve(both, "--all-extras", *(word for word in words if word != "--lowest"))
     needed = resolve(course, "--constraints", both)
     tools.write_bytes(b"".join(line for line in every if line not in needed))
 
@@ -222,7 +222,7 @@ def main(command="lab", *words):
         command, words = "lab", (command, *words)
     env = environment()
     env.install()
-    if command in ("test", "pytest", "bench"):
+    if command in ("test", "pytest", "bench", "assign", "grade"):  # Otter is pinned with them
         env.install_test_tools()
     if command == "test":
         env.module("ruff", "check")

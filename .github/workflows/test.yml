@@ -42,6 +42,11 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
           cache: pip
+      # Ubuntu lets only programs with an AppArmor profile make a sandbox.
+      - if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - if: matrix.versions == 'newest'
         run: python run.py pin --upgrade
       - if: matrix.versions == 'lowest'
