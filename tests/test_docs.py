@@ -38,7 +38,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 @each_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+\.\w+|LICENSE)[)#]", page.read_text(encoding="utf-8"))
+    text = re.sub(r"`[^`\n]*`", "", page.read_text(encoding="utf-8"))  # examples of links
+    targets = re.findall(r"\]\(([^)#:]+\.\w+|LICENSE)[)#]", text)
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 

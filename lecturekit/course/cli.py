@@ -59,6 +59,27 @@ def _parser() -> argparse.ArgumentParser:
         help="how long one cell or one picture may take (default: %(default)s)",
     )
 
+    assign = command("assign", _assign, "make a homework's copy for students, and its autograder")
+    assign.add_argument("source", metavar="SOURCE.ipynb", type=Path, help="your private notebook")
+    assign.add_argument("folder", metavar="DIR", type=Path, help="only DIR/student is to hand out")
+
+    grade = command("grade", _grade, "mark the submissions of a homework")
+    grade.add_argument("folder", metavar="DIR", type=Path, help="the folder that assign wrote")
+    grade.add_argument("download", metavar="SUBMISSIONS", type=Path, help="a folder or a zip")
+    grade.add_argument(
+        "--gradebook", metavar="FILE", type=Path, help="the CSV file from Canvas or Moodle"
+    )
+    grade.add_argument("--column", metavar="HEADING", help="the gradebook's column to fill in")
+    for option, default, meaning in [
+        ("--seconds", 20, "processor time for each cell and each exercise"),
+        ("--memory", 2, "gigabytes for each submission"),
+    ]:
+        told = f"{meaning} (default: %(default)s)"
+        grade.add_argument(option, metavar="N", type=float, default=default, help=told)
+    grade.add_argument(
+        "--no-sandbox", action="store_true", help="let submissions use your files and the network"
+    )
+
     export = command("export", _export, "write the course as a static site")
     export.add_argument("site", metavar="DIR", type=Path, help="the folder to write")
     export.add_argument("--solutions", action="store_true", help="add the worked solutions")
@@ -107,6 +128,26 @@ def _check(args: argparse.Namespace) -> None:
 
     if not check_notebooks(args.notebooks, args.timeout):
         sys.exit(1)
+
+
+def _assign(args: argparse.Namespace) -> None:
+    from .homework.assign import assign
+
+    assign(args.source, args.folder)
+
+
+def _grade(args: argparse.Namespace) -> None:
+    from .homework.grade import grade
+    from .homework.sandbox import Limits
+
+    grade(
+        args.folder,
+        args.download,
+        gradebook=args.gradebook,
+        column=args.column,
+        limits=Limits(args.seconds, args.memory),
+        sandbox=not args.no_sandbox,
+    )
 
 
 def _export(args: argparse.Namespace) -> None:

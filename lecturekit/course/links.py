@@ -112,3 +112,17 @@ def _unparsed_links(html: BeautifulSoup) -> dict[str, str]:
     texts = (text for text in html.strings if not text.find_parent(["code", "pre", "script"]))
     names = (name for text in texts for name in re.findall(WITH_SPACE, text))
     return dict.fromkeys(names, "in a Markdown link, write %20 for each space")
+
+
+def linked_files(cells: list[NotebookNode], folder: Path, *, private: bool) -> dict[str, bytes]:
+    """What these cells link to, apart from notebooks. A link that the site refuses is an error."""
+    links, files = Links(folder, [], solutions=private), {}
+    for cell in (cell for cell in cells if cell.cell_type == "markdown"):
+        html = BeautifulSoup(markdown2html_mistune(cell.source), "html.parser")
+        names = [name for _, _, name, _ in _local_links(html) if not name.endswith(".ipynb")]
+        refused = {name: links._refusal(name) for name in names} | _unparsed_links(html)
+        for name, reason in refused.items():
+            if reason:
+                raise ValueError(f"the link to {name} cannot be followed: {reason}")
+            files[name] = (folder / name).read_bytes()
+    return files

@@ -9,7 +9,11 @@ from nbformat import NotebookNode
 
 def read_notebook(path: Path) -> NotebookNode:
     """The notebook at `path`, with an id on every cell."""
-    content = path.read_bytes()
+    return as_notebook(path.read_bytes(), str(path))
+
+
+def as_notebook(content: bytes, name: str) -> NotebookNode:
+    """The same, from the content of the file that is called `name`."""
     try:
         with warnings.catch_warnings(action="ignore"):  # nbformat replaces a repeated id, and warns
             notebook = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
@@ -19,7 +23,7 @@ def read_notebook(path: Path) -> NotebookNode:
             if not (isinstance(cell.source, str) and isinstance(cell.cell_type, str)):
                 raise ValueError(f"cell {number + 1} has no text")
     except (ValueError, TypeError, KeyError, AttributeError, nbformat.ValidationError) as error:
-        raise ValueError(f"{path} is not a notebook: {error}") from None
+        raise ValueError(f"{name} is not a notebook: {error}") from None
     notebook.nbformat_minor = max(notebook.nbformat_minor, 5)  # the first with ids
     return notebook
 

@@ -58,7 +58,7 @@ def read_table(
 
             data = first_sheet(file).encode()
         else:
-            data = _spaces_to_tabs(_as_utf8(file.read(), [encoding] if encoding else ENCODINGS))
+            data = _spaces_to_tabs(as_utf8(file.read(), [encoding] if encoding else ENCODINGS))
         try:
             return _parse(data, "," if is_workbook else None, decimal)
         except (csv.Error, pd.errors.ParserError) as error:
@@ -66,7 +66,7 @@ def read_table(
             raise ValueError(f"{cause}. Look for a stray separator or quotation mark.") from None
 
 
-def _as_utf8(raw: bytes, encodings: list[str]) -> bytes:
+def as_utf8(raw: bytes, encodings: list[str]) -> bytes:
     if raw.count(b"\n") > MOST_ROWS + SAMPLE:
         raise ValueError(f"it has more than the limit of {MOST_ROWS:,} rows. Save fewer.")
     decoded = UnicodeDammit(raw, user_encodings=[*encodings, UNREADABLE])
@@ -105,7 +105,7 @@ def _is_spaced(line: str) -> bool:
 
 def _parse(data: bytes, separator: str | None, decimal: str | None) -> pd.DataFrame:
     lines = list(islice(_lines(data), 5 * SAMPLE))
-    separator = separator or _separator("".join(lines))
+    separator = separator or find_separator("".join(lines))
     rows = list(islice(_rows(lines, separator), SAMPLE))
     header, rows = find_header(rows) if rows else (None, rows)
     if not rows:
@@ -138,7 +138,7 @@ def _lines(data: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
 
 
-def _separator(head: str) -> str:
+def find_separator(head: str) -> str:
     """What separates the cells of a typical line. Titles and quoted text have no say."""
     lines = [line for line in re.sub(r'"[^"]*"|\'', "x", head).splitlines() if line.strip()]
     shapes = [re.sub(f"[^{SEPARATORS}]", "", line) for line in lines[:SAMPLE]]

@@ -1,7 +1,8 @@
 """The lecture's exercises. They are kept here so that no cell shows a solution."""
 
-import lecturekit as lk
 import numpy as np
+
+import lecturekit as lk
 
 
 def standard_error(pixels: np.ndarray) -> float:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...data.cells import is_number
 from ...data.sources import MOST_BYTES, opened
-from ...data.tables import ENCODINGS, _as_utf8, _separator
+from ...data.tables import ENCODINGS, as_utf8, find_separator
 
 # What a spreadsheet would evaluate: not a plain number, or a lone dash. Text that only looks
 # protected matches too, so that removing one apostrophe always gives the original.
@@ -31,12 +31,12 @@ class Sheet:
         with opened(path) as file:
             raw = file.read()
             try:
-                text = _as_utf8(raw, ENCODINGS).decode()
+                text = as_utf8(raw, ENCODINGS).decode()
             except ValueError:
                 raise ValueError("it is not a CSV file. Save it as CSV UTF-8.") from None
             header = re.split("[\r\n]", text.lstrip(), maxsplit=1)[0]
             # Students' text can mislead a guess from the rows, and a title one from the header.
-            separator = max(_separator(header), _separator(text), key=header.count)
+            separator = max(find_separator(header), find_separator(text), key=header.count)
             rows = _cells(text, separator)
         line_end = "\r\n" if f"{header}\r" in text else "\n"
         return cls(rows, separator, line_end, raw.startswith(codecs.BOM_UTF8))
