@@ -64,7 +64,7 @@ class Calling:
         if self.layout and self.vectorized:
             return self.layout.join(returned, name, (len(points),))
         if self.layout:
-            return np.array([self.layout.join(one, name) for one in returned])
+            return np.array([self.layout.join_one(one, name) for one in returned])
         values = as_floats(returned)
         if values.shape != points.shape:
             values = self._reshaped(returned, points, name, width=points.shape[1])

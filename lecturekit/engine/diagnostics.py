@@ -1,6 +1,6 @@
 """How far draws can be trusted. Chains have shape (chains, n, …); shape (n,) is one chain.
 
-ESS and R-hat are the split, rank-normalised ones that arviz-stats computes.
+ESS and R-hat are the split, rank-normalised ones.
 """
 
 import math
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lecturekit.engine.mixing import autocovariances, bulk_ess, error_of_mean, rank_rhat
 from lecturekit.support.arrays import Array
 from lecturekit.support.inputs import as_array, as_count
 from lecturekit.support.memory import require_memory
@@ -40,10 +41,10 @@ def autocorrelation(draws: ArrayLike, max_lag: int | None = None) -> Array:
     chains = as_chains(draws)
     n = chains.shape[1]
     lags = n if max_lag is None else as_count(max_lag, "max_lag", least=0) + 1
-    require_memory(9 * chains.size, f"Correlating {chains.size:,} values")
+    require_memory(12 * chains.size, f"Correlating {chains.size:,} values")
     offsets = chains - chains[:, :1]  # leaves a chain that never moved exactly zero
     with np.errstate(all="ignore"):
-        covariances = _arviz().autocov(offsets / np.abs(offsets).max(axis=(0, 1)), axis=1)
+        covariances = autocovariances(offsets / np.abs(offsets).max(axis=(0, 1)))
         pooled = covariances[:, :lags].mean(axis=0)
         return pooled / pooled[0]
 
@@ -67,24 +68,26 @@ def pareto_k(log_weights: Array) -> float:
             return math.inf
         if np.count_nonzero(relative == np.partition(relative, -tail - 1)[-tail - 1]) > tail / 4:
             return math.nan
+        from arviz_stats.base import array_stats  # slow to import, and needed only here
+
         # Given log_weights=True, arviz-stats 0.8 fits the logarithms themselves.
-        return float(_arviz().pareto_khat(np.exp(relative)[None], r_eff=1, tail="right"))
+        return float(array_stats.pareto_khat(np.exp(relative)[None], r_eff=1, tail="right"))
 
 
 def ess_of(x: Array) -> float:
     """The ESS of one parameter's chains, shape (chains, n)."""
-    return _measure(_arviz().ess, x)
+    return _measure(bulk_ess, x)
 
 
 def rhat_of(x: Array) -> float:
     """The R-hat of one parameter's chains. A lone chain's halves stand in for two chains."""
     halves = x[:, : x.size // 2 * 2].reshape(2, -1) if len(x) == 1 else x
-    return _measure(_arviz().rhat, halves) if moved(x).any() else math.nan
+    return _measure(rank_rhat, halves) if moved(x).any() else math.nan
 
 
 def mcse_of(x: Array) -> float:
     """The Monte Carlo error of one parameter's mean."""
-    return _measure(_arviz().mcse, x) * float(np.ptp(x))
+    return _measure(error_of_mean, x) * float(np.ptp(x))
 
 
 def moved(x: Array) -> Any:
@@ -127,17 +130,9 @@ def _each(measure: Callable[[Array], float], chains: Array) -> Any:
     return np.reshape(values, chains.shape[2:]) if chains.ndim > 2 else values[0]
 
 
-def _measure(method: Callable, x: Array) -> float:
+def _measure(method: Callable[[Array], float], x: Array) -> float:
     if not moved(x).any():
         return math.nan
     require_memory(14 * x.size, f"Examining {x.size:,} draws")
-    # arviz-stats takes any spread below 1e-15 for a constant, so remove the units.
-    with np.errstate(all="ignore"):
-        return float(method((x - x.min()) / np.ptp(x), chain_axis=0, draw_axis=1))
-
-
-def _arviz() -> Any:
-    # It imports scipy.stats, which takes most of a second; sampling alone does not need it.
-    from arviz_stats.base import array_stats
-
-    return array_stats
+    with np.errstate(all="ignore"):  # with the units removed, no square overflows or underflows
+        return method((x - x.min()) / np.ptp(x))

@@ -23,6 +23,7 @@ class UserTarget:
 
     def __init__(self, log_target: Callable, gradient: Callable | None, calling: Calling) -> None:
         self._log_target, self._gradient, self.calling = log_target, gradient, calling
+        self._argument = (lambda x: calling.copy(x[None])) if calling.vectorized else calling.one
         self.has_gradient, self.evaluations = gradient is not None, 0
 
     def log_densities(self, points: Array) -> Array:
@@ -52,10 +53,11 @@ class UserTarget:
         returned = _attempt(self._gradient, self._argument(x), _FAILED)
         if returned is _FAILED:
             return float(log_p), x * math.nan
-        if calling.layout and not calling.vectorized:
-            return float(log_p), calling.layout.join(returned, "gradient")
-        batch = returned if calling.vectorized else [returned]
-        return float(log_p), calling.vectors(batch, x[None], "gradient")[0]
+        if calling.vectorized:
+            return float(log_p), calling.vectors(returned, x[None], "gradient")[0]
+        if calling.layout:
+            return float(log_p), calling.layout.join_one(returned, "gradient")
+        return float(log_p), calling.vectors([returned], x[None], "gradient")[0]
 
     @np.errstate(all="ignore")
     def fault(self, x: Array) -> str | None:
@@ -70,9 +72,6 @@ class UserTarget:
             if not all(np.isfinite(as_floats(part)).all() for part in parts):
                 return f"{name} gave {brief(returned):.80} at {calling.show(x)}"
         return None
-
-    def _argument(self, x: Array) -> Any:
-        return self.calling.copy(x[None]) if self.calling.vectorized else self.calling.one(x)
 
 
 _FAILED = object()

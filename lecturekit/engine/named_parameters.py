@@ -49,7 +49,7 @@ class Layout:
 
     def join(self, values: Any, source: str, leading: tuple[int, ...] = ()) -> Array:
         """The reverse of `split`, giving (*leading, width). An error blames `source`."""
-        if not isinstance(values, (dict, Mapping)) or values.keys() != self.shapes.keys():
+        if not isinstance(values, Mapping) or values.keys() != self.shapes.keys():
             gave = f"the names {list(values)}" if isinstance(values, Mapping) else "no dict"
             raise ValueError(f"{source} gave {gave}; it must give a dict of {list(self.shapes)}.")
         points = np.empty((*leading, self.width))
@@ -61,8 +61,22 @@ class Layout:
                 raise ValueError(
                     f"{source} gave {name!r} the shape {value.shape}, not {leading + shape}."
                 )
-            points[..., self._places[name]] = value.reshape(*leading, -1) if shape[1:] else value
+            points[..., self.slices[name]] = value.reshape(*leading, -1)
         return points
+
+    def join_one(self, values: Any, source: str) -> Array:
+        """`join`, for one point. Floats and their vectors, which are usual, skip its checks."""
+        if type(values) is not dict or len(values) != len(self.shapes):
+            return self.join(values, source)
+        point = np.empty(self.width)
+        for name, place in self._places.items():
+            value: Any = values.get(name)
+            is_floats = type(value) is np.ndarray and value.dtype.char == "d" and value.ndim == 1
+            shape = value.shape if is_floats else () if isinstance(value, float) else None
+            if shape != self.shapes[name]:
+                return self.join(values, source)
+            point[place] = value
+        return point
 
 
 def is_named(start: Any) -> bool:

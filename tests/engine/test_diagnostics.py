@@ -1,5 +1,9 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
 import lecturekit as lk
@@ -28,3 +32,24 @@ def test_swapped_axes_and_chains_that_never_moved(measure):
     stuck = np.arange(4.0)[:, None].repeat(100, 1)
     values = measure(np.stack([X[:, :100], stuck, X[:, :100] > 0], -1))
     assert np.isnan(values).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ess_rhat_and_mcse_equal_those_of_arviz(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(100):
+        shape = rng.integers(2, 6), rng.choice([8, 9, 10, 11, 13, 30, 201, 1000])
+        x = lfilter([1], [1, -rng.choice([-0.9, 0, 0.5, 0.999])], rng.standard_t(3, shape))
+        x = x.round() if rng.random() < 0.3 else x + rng.choice([0, 3]) * np.eye(shape[0], 1)
+        x = (x - x.min()) / np.ptp(x)  # ties between distances from the median depend on rounding
+        for name in ("ess", "rhat", "mcse"):
+            expected = getattr(array_stats, name)(x, chain_axis=0, draw_axis=1)
+            assert getattr(lk, name)(x) == pytest.approx(expected, rel=1e-9)
+
+
+def test_a_printed_run_of_nuts_loads_no_heavy_library():
+    code = (
+        "import sys, lecturekit as lk; print(lk.nuts(lambda x: -x * x, 0, 20, warmup=20, rng=0));"
+        "assert not {'scipy.stats', 'scipy.linalg', 'pandas', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
