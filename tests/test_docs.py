@@ -50,7 +50,7 @@ def test_every_public_name_is_shown():
     assert [name for name in names if not re.search(rf"[.`]{name}\b", text)] == []
 
 
-def test_the_four_methods_on_the_own_model_page_agree_with_quadrature():
+def test_the_methods_on_the_own_model_page_agree_with_quadrature():
     page = run(ROOT / "docs/your-own-model.md")
     mu = np.linspace(0, 12, 12_001)
     log_likelihood = stats.t.logpdf(page["x"] - mu[:, None], 3).sum(axis=1)
@@ -61,6 +61,10 @@ def test_the_four_methods_on_the_own_model_page_agree_with_quadrature():
     for draws in (page["walk"].draws[..., 0], page["scan"].draws["mu"]):
         assert lk.rhat(draws) < 1.01
         assert abs(draws.mean() - mean) < 4 * lk.mcse(draws)
+
+    evidence = special.logsumexp(log_likelihood + stats.norm.logpdf(mu, 0, 10), b=mu[1])
+    tempered = page["tempered"]
+    assert abs(tempered.log_normalizer - evidence) < 4 * tempered.log_normalizer_error
 
     assert page["approximation"].status == "converged"
     q_mean, q_sd = page["approximation"].params["mu"]

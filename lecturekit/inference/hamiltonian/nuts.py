@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lecturekit.engine.chains import run_chain
-from lecturekit.engine.differences import axis_scales
+from lecturekit.engine.differences import approach, rises_both_ways
 from lecturekit.engine.far_points import UserTarget
 from lecturekit.engine.run_lengths import LONGEST_WARMUP, WIDEST
 from lecturekit.engine.start_points import as_start_points, checked_gradient
@@ -69,13 +69,14 @@ def nuts(
 
 
 def _chain_at(x: Array, user: UserTarget, bounds: Bounds) -> Chain:
-    """A chain at x, whose first mass matrix comes from the curvature along each axis."""
-    u = bounds.unconstrain(x)
-    scales = axis_scales(partial(bounds.log_densities, user.log_densities), u)
-    if scales.max() > WIDEST:
+    """A chain at x, or nearer if x is very far out. Its first mass matrix is from the curvature."""
+    log_density = partial(bounds.log_densities, user.log_densities)
+    u, scales = approach(log_density, bounds.unconstrain(x))
+    if (improper := (scales > WIDEST) | rises_both_ways(log_density, u, scales)).any():
         raise ValueError(
-            f"log_target does not fall away as {user.calling.label(int(scales.argmax()))} changes, "
-            "so it is no density. Give that parameter a prior, or two bounds."
+            f"log_target does not fall away as {user.calling.label(int(improper.argmax()))} "
+            "changes, so it is no density. Check its sign, or give that parameter a prior or "
+            "two bounds."
         )
     target, z = Whitened(user, bounds, scales), u / scales
     require_gradient(target, z)

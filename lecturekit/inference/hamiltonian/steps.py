@@ -162,7 +162,8 @@ class StepSize:
 
 def dual_averaging(old: StepSize, shortfall: float) -> StepSize:
     """Shrink the step while too little is accepted, and grow it while too much is."""
-    t, gamma, t0, kappa = old.t + 1, 0.05, 10, 0.75  # the constants of Hoffman and Gelman (2014)
+    # Hoffman and Gelman (2014) have γ = 0.05, which spends more gradients on far too small steps.
+    t, gamma, t0, kappa = old.t + 1, 0.15, 10, 0.75
     mean = old.shortfall + (shortfall - old.shortfall) / (t + t0)
     log_s = old.centre - math.sqrt(t) / gamma * mean
     log_s_bar = old.log_s_bar + (log_s - old.log_s_bar) * t**-kappa

@@ -6,6 +6,7 @@ the step size. A chain that adapts is not Markov, so none of these draws is kept
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -14,6 +15,7 @@ from lecturekit.engine.chains import Advance, Step
 from lecturekit.engine.run_lengths import require_proper, windows
 from lecturekit.inference.hamiltonian.mass import mass_factor
 from lecturekit.inference.hamiltonian.steps import (
+    MAX_DEPTH,
     State,
     StepSize,
     Transition,
@@ -25,7 +27,7 @@ from lecturekit.inference.hamiltonian.steps import (
 from lecturekit.inference.hamiltonian.target import Whitened
 from lecturekit.support.arrays import Array
 
-WANTED_ACCEPTANCE = 0.8
+WANTED_ACCEPTANCE = 0.87
 FIRST_WINDOW, WINDOW_GROWTH = 10, 1.5
 LAST_SHARE = 0.15
 SHORTEST_WARMUP = 20
@@ -40,9 +42,11 @@ class Chain:
     state: State
 
 
-def step_chain(chain: Chain, rng: Generator) -> tuple[Chain, Transition]:
+def step_chain(
+    chain: Chain, rng: Generator, max_depth: int = MAX_DEPTH
+) -> tuple[Chain, Transition]:
     """One step of NUTS."""
-    state, transition = nuts_step(chain.target, chain.step_size, chain.state, rng)
+    state, transition = nuts_step(chain.target, chain.step_size, chain.state, rng, max_depth)
     return Chain(chain.target, chain.step_size, state), transition
 
 
@@ -55,10 +59,11 @@ def warm_up(
         z, slopes = np.empty((2, length, len(chain.state.x)))
         log_s = math.log(chain.step_size)
         size = StepSize(log_s, log_s, log_s)
+        # The short windows have a poor mass matrix, and are not worth the deepest trees.
+        brief_step = partial(step_chain, max_depth=min(MAX_DEPTH, length.bit_length() + 2))
         for t in range(length):
-            chain, transition = advance(
-                step, Chain(chain.target, math.exp(size.log_s), chain.state)
-            )
+            chain = Chain(chain.target, math.exp(size.log_s), chain.state)
+            chain, transition = advance(brief_step, chain)
             size = dual_averaging(size, WANTED_ACCEPTANCE - acceptance(transition))
             z[t], slopes[t] = chain.state.x, chain.state.slope
         require_proper(np.abs(chain.target.to_x(z)).max())
