@@ -47,8 +47,8 @@ def draw_in_plane(axes: Sequence[Axes], run: Chains, step: int) -> str:
         move = run.trajectory(step - 1).clip(-1e3, 1e3)
         axes[0].plot(*move.T, **plot.style("proposal", linestyle="solid", marker=".", linewidth=3))
     axes[0].plot(*run.path[0, step], **STATE)
-    moved_to = run.draws[:, :step][run.accepted[:, :step]]
-    axes[1].plot(*moved_to.T, **DOTS)
+    is_new = run.accepted[:, :step] | (np.arange(step) == 0)  # a repeat would add no dot
+    axes[1].plot(*run.draws[:, :step][is_new].T, **DOTS)
     diverged = f" Divergences: {run.divergences:,}." * (run.evaluations_per_step > 1)
     if not run.accepted.any():
         return f"Every candidate was rejected. Try another size, or another start.{diverged}"
