@@ -30,7 +30,7 @@ def stub_findings(run: CellRun) -> Iterator[Finding]:
     if not is_exercise(run.cell) or {"public", "private"} & set(tags(run.cell)):
         return
     for feedback in run.feedback:
-        if feedback.status != "not attempted":
+        if feedback.status not in ("not attempted", "not checked"):
             state = "is answered already" if feedback else "is marked wrong before it is touched"
             yield fault(
                 f"The exercise {feedback.exercise.name} {state}. Let the stub `return ...` or, if "

@@ -15,6 +15,7 @@ from nbformat import NotebookNode
 from traitlets.config import Config
 
 from lecturekit.checker.exercise import Exercise
+from lecturekit.checker.recorded import RecordedExercise
 from lecturekit.widgets.figure import LiveFigure
 
 from ..cells import defines, is_private
@@ -71,6 +72,8 @@ def _figure(figure: LiveFigure, first: tuple[str, bytes], prose: str) -> Iterato
 def _exercise(
     exercise: Exercise, pasted_into: dict[str, Any] | None, equivalent: list[str]
 ) -> Iterator[Finding]:
+    if isinstance(exercise, RecordedExercise):  # its solution is checked in the homework's source
+        return
     if found := list(exercises.solution_passes(exercise)):
         yield from found
         return
