@@ -60,7 +60,7 @@ def family_axes(ax: Axes) -> None:
     best = nearest_gaussian()
     ax.plot(best.mean, best.sds, **STAR, zorder=4)
     ax.set(xlabel="mean of q", ylabel="sd of q", title="KL to the posterior")
-    plot.legend(ax, {"nearest": STAR}, edgecolor="0.7")  # or its star reads as a second minimum
+    plot.legend(ax, {"nearest": STAR})
 
 
 def budget_axes(ax: Axes) -> None:
