@@ -144,7 +144,7 @@ def main():
     best = min(methods, key=lambda method: run_cold("schools", 0, method)[0])
     for problem, target in [("schools", 2.5), ("trend", None)]:
         runs = np.array([[run_cold(problem, s, m) for m in ("ours", best)] for s in range(REPEATS)])
-        report(f"nuts, {problem}, cold, beside {best}", *runs[..., 0].min(axis=0), target)
+        report(f"nuts, {problem}, cold, beside {best}", *runs[..., 0].min(axis=0).tolist(), target)
         ess, steps = runs[..., 1:].mean(axis=0).T
         rates = 1000 * ess / steps
         print(

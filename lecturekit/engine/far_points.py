@@ -44,7 +44,7 @@ class UserTarget:
             log_p = self.log_densities(x[None])[0]
         else:
             self.evaluations += 1
-            log_p = _attempt(self._log_target, calling.one(x), math.nan)
+            log_p = _attempt(self._log_target, self._argument(x), math.nan)
             if not isinstance(log_p, float):
                 log_p = calling.numbers([log_p], x[None], "log_target")[0]
         if not math.isfinite(log_p):

@@ -4,9 +4,10 @@ They equal those of arviz-stats, whose import takes longer than a small run of a
 """
 
 import math
+from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from lecturekit.support.arrays import Array
 
@@ -44,8 +45,16 @@ def _split(x: Array) -> Array:
 def _normal_scores(x: Array) -> Array:
     """The normal quantile of each value's rank. Equal values share their mean rank."""
     _, which, counts = np.unique(x, return_inverse=True, return_counts=True)
-    ranks = counts.cumsum() - (counts - 1) / 2
-    return ndtri((ranks - 3 / 8) / (x.size + 1 / 4))[which].reshape(x.shape)
+    twice_ranks = 2 * counts.cumsum() - counts + 1
+    return _quantiles(x.size)[twice_ranks - 2][which].reshape(x.shape)
+
+
+@lru_cache(maxsize=1)
+def _quantiles(size: int) -> Array:
+    """The normal scores of the ranks 1, 1½, 2, …, size. SciPy's would take long to import."""
+    lower = (np.arange(2, size + 2) / 2 - 3 / 8) / (size + 1 / 4)
+    scores = np.fromiter(map(NormalDist().inv_cdf, lower.tolist()), float, size)
+    return np.concatenate([scores, -scores[-2::-1]])
 
 
 def _variances(x: Array) -> tuple[float, float]:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from lecturekit.support.arrays import Array
 from lecturekit.support.inputs import as_array
 
+FLOAT = np.dtype(float)
+
 
 class Layout:
     """Where each named parameter lies in a vector: in the order given, each row by row."""
@@ -36,7 +38,9 @@ class Layout:
 
     def split_one(self, point: Array) -> dict[str, Any]:
         """`split`, for one point."""
-        values = {name: point[place] for name, place in self._places.items()}
+        values = {}
+        for name, place in self._places.items():
+            values[name] = point[place]
         for name in self._tables:
             values[name] = values[name].reshape(self.shapes[name])
         return values
@@ -71,9 +75,12 @@ class Layout:
         point = np.empty(self.width)
         for name, place in self._places.items():
             value: Any = values.get(name)
-            is_floats = type(value) is np.ndarray and value.dtype.char == "d" and value.ndim == 1
-            shape = value.shape if is_floats else () if isinstance(value, float) else None
-            if shape != self.shapes[name]:
+            if type(place) is int:
+                is_usual = isinstance(value, float)
+            else:
+                is_usual = type(value) is np.ndarray and value.dtype is FLOAT and value.ndim == 1
+                is_usual = is_usual and value.shape == self.shapes[name]
+            if not is_usual:
                 return self.join(values, source)
             point[place] = value
         return point

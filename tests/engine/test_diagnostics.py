@@ -50,6 +50,6 @@ def test_ess_rhat_and_mcse_equal_those_of_arviz(seed):
 def test_a_printed_run_of_nuts_loads_no_heavy_library():
     code = (
         "import sys, lecturekit as lk; print(lk.nuts(lambda x: -x * x, 0, 20, warmup=20, rng=0));"
-        "assert not {'scipy.stats', 'scipy.linalg', 'pandas', 'matplotlib'} & set(sys.modules)"
+        "assert not {'scipy', 'pandas', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

@@ -23,7 +23,7 @@ class Bounds:
         bound, sign = np.where(has_low, low, high), np.where(has_low, 1.0, -1.0)
         kinds: list[Any] = [(one, half_line, bound, sign), (two, interval, low, high)]
         # Arithmetic on a number is several times quicker than on an array that holds one.
-        places = [(j[0] if len(j) == 1 else j, *rest) for j, *rest in kinds if len(j)]
+        places = [(int(j[0]) if len(j) == 1 else j, *rest) for j, *rest in kinds if len(j)]
         self._changes = [(j, change, a[j], b[j], low[j], high[j]) for j, change, a, b in places]
 
     def unconstrain(self, x: Array) -> Array:
@@ -55,18 +55,21 @@ class Bounds:
     def log_density_and_gradient(
         self, of_x: Callable[[Array], tuple[float, Array]], u: Array
     ) -> tuple[float, Array]:
-        """The log-density of one u (d,) and, by the chain rule, its gradient."""
-        x, terms = u.copy(), []
+        """The log-density of one u (d,), and its gradient by the chain rule. It overwrites u."""
+        x, terms = u, []
         for j, change, a, b, low, high in self._changes:
-            x_j, *jacobian = change(u[j], a, b)
-            inside = (low < x_j) & (x_j < high)
-            if not (inside.all() if inside.ndim else inside):
+            x_j, J, log_J, slope_of_log_J = change(u[j], a, b)
+            if type(j) is int:
+                inside = low < x_j < high
+            else:
+                inside, log_J = ((low < x_j) & (x_j < high)).all(), log_J.sum()
+            if not inside:
                 return -np.inf, u * np.nan
             x[j] = x_j
-            terms.append((j, *jacobian))
+            terms.append((j, J, log_J, slope_of_log_J))
         log_p, slope = of_x(x)
         for j, J, log_J, slope_of_log_J in terms:
-            log_p += float(log_J.sum() if log_J.ndim else log_J)
+            log_p += float(log_J)
             slope[j] = slope[j] * J + slope_of_log_J
         return log_p, slope
 

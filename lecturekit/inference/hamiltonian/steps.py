@@ -133,8 +133,12 @@ def join(a: Tree, b: Tree, chosen: Point) -> Tree:
         turned = u_turn(a.rho + first.v, points[0], first) or u_turn(
             last.v + b.rho, last, points[-1]
         )
-    log_weight = float(np.logaddexp(a.log_weight, b.log_weight))
-    return Tree(points, chosen, log_weight, rho, turned, b.diverged)
+    return Tree(points, chosen, log_sum(a.log_weight, b.log_weight), rho, turned, b.diverged)
+
+
+def log_sum(a: float, b: float) -> float:
+    """log(exp a + exp b), with no overflow."""
+    return (a if a > b else b) + math.log1p(math.exp(-abs(a - b)))
 
 
 def u_turn(rho: Array, one_end: Point, other_end: Point) -> bool:
@@ -145,11 +149,12 @@ def u_turn(rho: Array, one_end: Point, other_end: Point) -> bool:
 def acceptance(transition: Transition) -> float:
     """The mean of min(1, exp(H₀ − H)) over the new points: what the step size is tuned on."""
     H0 = transition.start.energy
-    each = [math.exp(min(0, H0 - p.energy)) for new in transition.doublings for p in new.points]
+    energies = [point.energy for new in transition.doublings for point in new.points]
+    each = [math.exp(H0 - H) if H0 < H else 1 for H in energies]
     return sum(each) / len(each)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class StepSize:
     """The state of dual averaging after t steps."""
 

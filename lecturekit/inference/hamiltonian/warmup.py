@@ -27,9 +27,11 @@ from lecturekit.inference.hamiltonian.steps import (
 from lecturekit.inference.hamiltonian.target import Whitened
 from lecturekit.support.arrays import Array
 
-WANTED_ACCEPTANCE = 0.87
+# The draws that are kept need a step small enough not to diverge. Those that only shape the mass
+# matrix can take a larger one, and fewer gradients.
+WANTED_ACCEPTANCE, EARLY_ACCEPTANCE = 0.9, 0.55
 FIRST_WINDOW, WINDOW_GROWTH = 10, 1.5
-LAST_SHARE = 0.15
+LAST_SHARE, SHORTEST_LAST = 0.12, 50
 SHORTEST_WARMUP = 20
 
 
@@ -55,7 +57,7 @@ def warm_up(
 ) -> tuple[Step[Chain], Chain]:
     """Make so many steps, and give the chain with its mass matrix and step size tuned."""
 
-    def window(chain: Chain, length: int) -> tuple[Chain, Array, Array]:
+    def window(chain: Chain, length: int, wanted: float) -> tuple[Chain, Array, Array]:
         z, slopes = np.empty((2, length, len(chain.state.x)))
         log_s = math.log(chain.step_size)
         size = StepSize(log_s, log_s, log_s)
@@ -64,15 +66,15 @@ def warm_up(
         for t in range(length):
             chain = Chain(chain.target, math.exp(size.log_s), chain.state)
             chain, transition = advance(brief_step, chain)
-            size = dual_averaging(size, WANTED_ACCEPTANCE - acceptance(transition))
+            size = dual_averaging(size, wanted - acceptance(transition))
             z[t], slopes[t] = chain.state.x, chain.state.slope
         require_proper(np.abs(chain.target.to_x(z)).max())
         return Chain(chain.target, math.exp(size.log_s_bar), chain.state), z, slopes
 
-    last = max(FIRST_WINDOW, round(LAST_SHARE * steps))
+    last = max(min(SHORTEST_LAST, steps // 2), round(LAST_SHARE * steps))
     for length in windows(steps - last, FIRST_WINDOW, WINDOW_GROWTH):
-        chain = _with_new_mass(*window(chain, round(length)))
-    return step, window(chain, last)[0]
+        chain = _with_new_mass(*window(chain, round(length), EARLY_ACCEPTANCE))
+    return step, window(chain, last, WANTED_ACCEPTANCE)[0]
 
 
 def _with_new_mass(chain: Chain, z: Array, slopes: Array) -> Chain:
