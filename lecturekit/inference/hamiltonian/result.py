@@ -20,6 +20,10 @@ MOST_CUT_SHORT = 0.01
 # Chains whose means are this many of their own sds apart hardly overlap.
 MODES_APART = 3.0
 MOST_FAULTS_EXAMINED = 50
+# Stan's limit for the E-BFMI: the mean squared change in H between draws, over its variance.
+LEAST_BFMI = 0.3
+# The checks on each chain alone need this many draws.
+LEAST_DRAWS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,6 +102,13 @@ class NutsChains(Diagnosed):
                 ".divergent_points. Write a hierarchical model in its non-centred form, give "
                 "bounds= for a parameter that has limits, or use more informative priors."
             )
+        elif (bfmi := self._least_bfmi()) < LEAST_BFMI:
+            yield (
+                f"A chain's energy changes too slowly (E-BFMI {bfmi:.2f}, below {LEAST_BFMI}). "
+                "That is the mark of a funnel, where longer runs have divergent trajectories, or "
+                "of very heavy tails. Write a hierarchical model in its non-centred form, or use "
+                "more informative priors."
+            )
         if self._cut_short > MOST_CUT_SHORT * self.diverged.size:
             yield (
                 f"{self._cut_short:,} {total} reached the depth limit, {2**MAX_DEPTH - 1:,} "
@@ -106,8 +117,15 @@ class NutsChains(Diagnosed):
                 "any parameter that the data do not determine."
             )
 
+    @np.errstate(all="ignore")
+    def _least_bfmi(self) -> float:
+        H = self.energies
+        if H.shape[1] < LEAST_DRAWS:
+            return np.inf
+        return float(((np.diff(H) ** 2).mean(axis=1) / H.var(axis=1)).min())
+
     def _mode_problems(self) -> Iterator[str]:
-        if self._draws.shape[1] < 100:
+        if self._draws.shape[1] < LEAST_DRAWS:
             return
         halves = np.array([half.mean(axis=1) for half in np.array_split(self._draws, 2, axis=1)])
         sds = np.array([chain.std(axis=0) for chain in self._draws])

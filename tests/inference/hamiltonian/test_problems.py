@@ -98,6 +98,19 @@ def test_chains_in_different_modes_are_a_problem(other, reported):
     assert run.problems[-1].startswith("ESS")
 
 
+@pytest.mark.parametrize(("d", "reported"), [(40, True), (1, False)])
+def test_a_funnel_too_mild_to_diverge_shows_in_the_energy(d, reported):
+    def log_p(x):  # x[0] ~ N(0, 0.5²) is the log of the others' sd
+        return -2 * x[0] ** 2 - d * x[0] + normal(x[1:]) * np.exp(-2 * x[0])
+
+    def gradient(x):
+        pull = x[1:] * np.exp(-2 * x[0])
+        return np.append(pull @ x[1:] - 4 * x[0] - d, -pull)
+
+    run = short(log_p, np.ones(d + 1), 300, gradient=gradient, warmup=200)
+    assert any("E-BFMI" in problem for problem in run.problems) == reported
+
+
 def test_a_good_run_has_no_problems():
     run = lk.nuts(normal, [0, 0], 1000, gradient=np.negative, warmup=100, rng=0)
     assert run.problems == [] and "No sign of trouble" in repr(run)
