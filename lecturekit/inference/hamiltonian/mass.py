@@ -12,8 +12,9 @@ from lecturekit.support.arrays import Array
 # Var(u) Var(g) is at least 1 for a smooth density. This is added to it, so that a direction with a
 # constant gradient gets a scale of about three times the draws' spread, and not an infinite one.
 LEAST_PRODUCT = 0.01
-# A dense matrix must shorten the trajectories by this factor, on draws that it was not fitted to.
-LEAST_GAIN = 1.25
+# A dense matrix must shorten the trajectories, on draws that it was not fitted to. If it leaves
+# them long, the target is far from normal and its correlations local, so it must gain more.
+LEAST_GAIN, SURE_GAIN = 1.25, 3.0
 
 
 def mass_factor(u: Array, g: Array, old: Array) -> Array:
@@ -27,7 +28,7 @@ def mass_factor(u: Array, g: Array, old: Array) -> Array:
     if np.count_nonzero(np.diff(u[fit], axis=0), axis=0).min() > 1.2 * u.shape[1] + 2:
         diagonal, dense = np.diag(diagonal_factor(u[fit], g[fit])), dense_factor(u[fit], g[fit])
         costs = [trajectory_cost(A, u[held_out], g[held_out]) for A in (diagonal, dense)]
-        if costs[0] > LEAST_GAIN * costs[1]:
+        if costs[0] / costs[1] > np.clip(costs[1], LEAST_GAIN, SURE_GAIN):
             return dense_factor(u, g)
     return diagonal_factor(u, g)
 
