@@ -23,7 +23,9 @@ class Bounds:
         bound, sign = np.where(has_low, low, high), np.where(has_low, 1.0, -1.0)
         kinds: list[Any] = [(one, half_line, bound, sign), (two, interval, low, high)]
         # Arithmetic on a number is several times quicker than on an array that holds one.
-        places = [(int(j[0]) if len(j) == 1 else j, *rest) for j, *rest in kinds if len(j)]
+        places: list[Any] = [
+            (int(j[0]) if len(j) == 1 else j, *rest) for j, *rest in kinds if len(j)
+        ]
         self._changes = [(j, change, a[j], b[j], low[j], high[j]) for j, change, a, b in places]
 
     def unconstrain(self, x: Array) -> Array:
