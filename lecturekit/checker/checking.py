@@ -75,16 +75,18 @@ def _reference(exercise: Exercise, case: Case) -> Trial:
     """The solution's result. If there is none, the fault is the author's, not the student's."""
     right = run(exercise, exercise.solution, case)
     if right.error or right.value is None:
+        cause = f"raises {right.error!r}" if right.error else "or its measure gives no result"
         raise ValueError(
-            f"The exercise {exercise.name} is faulty: its own solution, or its measure, gives no "
-            f"result for the case {brief(case):.200}. A case is a tuple of arguments."
+            f"The exercise {exercise.name} is faulty: its own solution {cause} "
+            f"for the case {brief(case):.200}. A case is a tuple of arguments."
         ) from right.error
     return right
 
 
 def _what_is_missing(exercise: Exercise, trial: Trial, called: str) -> str:
     """What to write first, if the answer is still blank."""
-    parts = trial.result if isinstance(trial.result, tuple | list) else [trial.result]
+    result = list(trial.result.values()) if isinstance(trial.result, dict) else trial.result
+    parts = result if isinstance(result, tuple | list) else [result]
     if isinstance(trial.error, NotImplementedError) or {type(p) for p in parts} == {type(...)}:
         helps = f" lk.hint({called}) helps." * bool(exercise.hints)
         return f"Replace each ... with your code.{helps}"

@@ -55,6 +55,7 @@ def grade(
 
     files = {feedback_name(each.submission): feedback_page(each, homework) for each in marks}
     files |= {MARKS: _table(marks, homework), SUMMARY: summary_page(marks, homework)}
+    files |= {name: data for each in marks for name, data in each.report.pictures.items()}
     remarks: list[str] = []
     if book:
         final = {each.submission: each.total or 0 for each in marks if each.is_final}
@@ -82,7 +83,7 @@ def _outcome(marks: Sequence[Marks], folder: Path) -> list[str]:
         reviews = sum(bool(each.review) for each in marks)
         answers = sum(not mark for each in marks for mark in each.written.values())
         lines += [
-            f"To do: {answers} written answers to mark, and {reviews} submissions to review.",
+            f"Written answers to mark: {answers}. Submissions to review: {reviews}.",
             f"Type their points in {folder / BY_HAND}, and run this command again.",
             f"An {ADJUSTMENT} is added to the total, so 0 accepts a submission as it is.",
         ]

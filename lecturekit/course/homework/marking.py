@@ -20,9 +20,10 @@ from lecturekit.support.memory import free_memory
 from ..notebook_file import as_bytes, as_notebook
 from .autograder import Homework
 from .downloads import Submission
+from .reference import with_id
 from .report import Report
 from .sandbox import OTTER_BYTES, Limits, RunFailed, Unconfined
-from .written import written_answers
+from .written import take_out_pictures, written_answers
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,15 @@ class Marker:
             return Report(version=version, failure="not a notebook")
         homework = self.homework
         answers = written_answers(notebook.cells, homework.handout, homework.question_ids)
-        return replace(self.run(notebook), version=version, answers=answers)
+        answers, pictures = take_out_pictures(answers)
+        code = {with_id(cell.source, "") for cell in notebook.cells if cell.cell_type == "code"}
+        return replace(
+            self.run(notebook),
+            version=version,
+            answers=answers,
+            pictures=pictures,
+            is_untouched=code <= {"", *homework.handout.values()},
+        )
 
     def run(self, notebook: NotebookNode) -> Report:
         """Only the code goes into the sandbox, so that nothing else can upset Otter."""
@@ -78,7 +87,7 @@ class Marker:
             return Report(failure=str(error))
         report = Report.parse(output, self.homework)
         # What failed, or lacked a library, may work once the machine has been put right.
-        if saved and not (report.failure or any(error.lacking for error in report.errors)):
+        if saved and not (report.failure or report.lacking):
             saved.parent.mkdir(exist_ok=True)
             write_whole(saved, output)
         return report

@@ -8,6 +8,7 @@ from .autograder import Homework
 
 MOST_CHARACTERS = 2000
 MOST_ITEMS = 20
+MOST_DOUBTS = 5
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,6 @@ class Verdict:
 class CellError:
     cell: str  # its first line
     text: str
-    lacking: bool  # it needed a library or a file, which the student may have had
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,13 @@ class Report:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     errors: tuple[CellError, ...] = ()
     student_id: str = ""
+    doubts: tuple[str, ...] = ()  # why a lost mark may not be deserved
+    lacking: bool = False  # a library or a file, which this machine may have next time
     failure: str = ""  # why there are no verdicts
     answers: dict[str, str] = field(default_factory=dict)  # to the written questions
+    pictures: dict[str, bytes] = field(default_factory=dict)  # in those answers, by file name
     version: str = ""  # changes with the file
+    is_untouched: bool = False  # its code is as it was handed out
 
     @classmethod
     def parse(cls, output: bytes, homework: Homework) -> "Report":
@@ -53,10 +57,12 @@ class Report:
                     tuple(map(_text, told["mistakes"][:MOST_ITEMS])),
                 )
             errors = tuple(
-                CellError(_text(error["cell"], 60), _text(error["text"], 300), error["lacking"])
+                CellError(_text(error["cell"], 60), _text(error["text"], 300))
                 for error in found["errors"][:MOST_ITEMS]
             )
-            return cls(verdicts, errors, _text(found["student_id"], 100))
+            doubts = tuple(_text(doubt, 300) for doubt in found["doubts"][:MOST_DOUBTS])
+            student_id = _text(found["student_id"], 100)
+            return cls(verdicts, errors, student_id, doubts, bool(found["lacking"]))
         except (ValueError, TypeError, KeyError, RecursionError):
             return cls(failure="its result could not be read")
 

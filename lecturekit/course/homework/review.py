@@ -27,11 +27,9 @@ def _about_run(report: Report) -> list[str]:
     verdicts = report.verdicts.values()
     if report.failure:
         return [report.failure]
-    if verdicts and not any(verdict.is_attempted for verdict in verdicts):
+    if verdicts and (report.is_untouched or not any(each.is_attempted for each in verdicts)):
         return ["no exercise is attempted: it may be unsaved, or the wrong notebook"]
-    if all(verdict.is_right for verdict in verdicts):
-        return []
-    return [f"a cell failed here with {error.text}" for error in report.errors if error.lacking][:1]
+    return list(report.doubts)
 
 
 def _about_ids(

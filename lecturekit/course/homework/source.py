@@ -2,13 +2,15 @@
 
 import ast
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
 
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
 
-from ..cells import calls, defines, first_line, is_exercise, parse, tags
+from ..cells import bound_by, calls, defines, first_line, is_exercise, parse, tags, uses
 from ..links import linked_files
 from ..notebook_file import read_notebook
 from .reference import ID_LINE, STUDENT_ID
@@ -24,6 +26,7 @@ class Source:
     cells: list[NotebookNode]
     # The exercise of each function to write: a variable, or a lecture's name in quotes.
     exercises: dict[str, str]
+    reference_code: list[str]
     public_files: dict[str, bytes]
     private_files: dict[str, bytes]
 
@@ -34,9 +37,11 @@ class Source:
             _require_secrecy(cells)
             public = linked_files([*filter(is_public, cells)], path.parent, private=False)
             private = linked_files([*filterfalse(is_public, cells)], path.parent, private=True)
-            source = cls(path, cells, _exercises(cells), public, private)
-            if not (source.exercises or source.questions):
+            exercises = _exercises(cells)
+            source = cls(path, cells, exercises, _reference_code(cells, exercises), public, private)
+            if not (source.questions or exercises):
                 raise ValueError(f"no cell calls lk.check, and none has the tag `{WRITTEN}`")
+            _require_stubs(cells, exercises)
         except ValueError as error:
             raise ValueError(f"in {path}, {error}") from None
         return source
@@ -51,13 +56,6 @@ class Source:
     def questions(self) -> dict[str, float]:
         """The points of each written question, by the id of its cell."""
         return {cell.id: _points(cell) for cell in self.cells if WRITTEN in tags(cell)}
-
-    @property
-    def reference_code(self) -> list[str]:
-        """The cells that make the exercises: those up to the last private one, but no stub."""
-        code = [cell for cell in self.cells if cell.cell_type == "code"]
-        last = max((i for i, cell in enumerate(code) if not is_public(cell)), default=-1)
-        return [c.source for c in code[: last + 1] if not (is_stub(c) or "figure" in tags(c))]
 
     @property
     def public_names(self) -> list[str]:
@@ -108,6 +106,39 @@ def _exercises(cells: list[NotebookNode]) -> dict[str, str]:
             if found.setdefault(answer, called) != called or [*found.values()].count(called) > 1:
                 raise _fault(cell, f"checks {answer} or {called} again, with something else")
     return found
+
+
+def _require_stubs(cells: list[NotebookNode], exercises: dict[str, str]) -> None:
+    for cell in cells:
+        for statement in parse(cell).body:
+            match statement:
+                case ast.Assign([ast.Name(name)], made) if made in calls(made, "Exercise"):
+                    if name not in exercises.values():
+                        raise _fault(cell, f"makes {name}, but no stub has lk.check({name}, …)")
+
+
+def _reference_code(cells: list[NotebookNode], answers: Iterable[str]) -> list[str]:
+    """The cells that make the exercises: up to the last private one, and needing no answer."""
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    last = max((i for i, cell in enumerate(code) if not is_public(cell)), default=-1)
+    kept, from_stubs = [], set(answers)
+    for cell in code[: last + 1]:
+        if is_stub(cell) or "figure" in tags(cell):
+            continue
+        steps = [s for s in parse(cell).body if not isinstance(s, ast.Import | ast.ImportFrom)]
+        needed: set[str] = set()
+        made: set[str] = set()
+        for step in steps:
+            needed |= uses(new_code_cell(ast.unparse(step))) & (from_stubs - made)
+            made |= bound_by(step)
+        if not needed:
+            kept.append(cell.source)
+            from_stubs -= defines(cell)
+        elif is_public(cell):
+            from_stubs |= made
+        else:
+            raise _fault(cell, f"uses {min(needed)}, which comes from a stub. Use your solution")
+    return kept
 
 
 def _points(cell: NotebookNode) -> float:

@@ -1,11 +1,17 @@
 """Find a student's written answers, wherever in the notebook they typed them."""
 
+import base64
+import hashlib
+import re
 from collections.abc import Mapping, Sequence
+from urllib.parse import unquote
 
 from nbformat import NotebookNode
 
 PLACEHOLDER = "*Double-click here, and write your answer.*"
 ELSEWHERE = "(Nothing is under the question. This text is elsewhere in the notebook.)"
+# No SVG, which can hold a script.
+PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,([A-Za-z0-9+/]+)=*")
 
 
 def answer_id(question_id: str) -> str:
@@ -32,6 +38,33 @@ def written_answers(
             current = question_of.get(known)
         added = cell.source.replace(handout.get(known or "", ""), "").replace(PLACEHOLDER, "")
         if added.strip() and (current or cell.cell_type != "code"):
-            found[current].append(added.strip())
+            found[current].append(_with_attachments(added.strip(), cell))
     elsewhere = [ELSEWHERE, *found[None]] if found[None] else []
     return {name: "\n\n".join(found[name] or elsewhere) for name in questions}
+
+
+def take_out_pictures(answers: Mapping[str, str]) -> tuple[dict[str, str], dict[str, bytes]]:
+    """The answers with a file's name in place of each pasted picture, and those files."""
+    files = {}
+
+    def as_file(picture: re.Match[str]) -> str:
+        digits = picture[2][:-1] if len(picture[2]) % 4 == 1 else picture[2]  # it may be cut short
+        content = base64.b64decode(f"{digits}==")
+        name = f"pictures/{hashlib.sha256(content).hexdigest()[:16]}.{picture[1]}"
+        files[name] = content
+        return name
+
+    return {name: PICTURE.sub(as_file, text) for name, text in answers.items()}, files
+
+
+def _with_attachments(text: str, cell: NotebookNode) -> str:
+    """JupyterLab attaches a pasted picture to the cell. Put it in the text, as Colab does."""
+    unused = dict(cell.get("attachments", {}))
+
+    def as_address(link: re.Match[str]) -> str:
+        for kind, data in unused.pop(unquote(link[1].strip()), {}).items():
+            if PICTURE.fullmatch(address := f"data:{kind};base64,{''.join(str(data).split())}"):
+                return address
+        return link[0]
+
+    return re.sub(r"""attachment:([^)"'\n]+)""", as_address, text)

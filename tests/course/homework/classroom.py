@@ -34,6 +34,7 @@ ANSWERS = {
     "my_brightness": "return (my_pixels.sum() / 0.01 + 250) / (12 / 0.01 + 500)",
 }
 PROSE = "It approaches the mean of the pixels."
+UNDEFINED = "review: no cell that ran defines a function noise_variance"
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,16 @@ def needs_a_library(notebook):
     cell.source = f"import no_such_library\n{cell.source}"
 
 
+def reuses_a_name(notebook):
+    notebook.cells.append(new_code_cell("noise_variance = noise_variance(my_pixels)"))
+
+
+def may_have_worked_at_home(notebook):
+    answer("posterior_mean", "import no_such_library")(notebook)
+    answer("my_brightness", "return from_a_deleted_cell")(notebook)
+    notebook.cells.append(new_code_cell("from statistics import variance as noise_variance"))
+
+
 def unchanged(notebook):
     pass
 
@@ -133,7 +144,9 @@ DAMAGED = {
     "moved to the end": Kind(moved_to_the_end, FULL),
     "duplicated": Kind(duplicated, FULL, file_names=("final (2).ipynb.json",)),
     "syntax error elsewhere": Kind(early("for in x:", "exit()", "open = results = 1"), FULL),
-    "ends the kernel": Kind(answer("noise_variance", "import os\nos._exit(1)"), (0, 3, 2)),
+    "ends the kernel": Kind(
+        answer("noise_variance", "import os\nos._exit(1)"), (0, 3, 2), UNDEFINED
+    ),
     "fills the memory": Kind(early("a = []\nwhile True:\n    a.append(np.empty(10**7))"), FULL),
     "not a notebook": Kind(lambda notebook: b"%PDF-1.7", None, "review: not a notebook"),
     "two files": Kind(unchanged, FULL, "review: one of 2", file_names=("a.ipynb", "b.ipynb")),
@@ -147,10 +160,18 @@ UNUSUAL = {
     ),
     "loops in C": Kind(early("import itertools\nsum(itertools.repeat(0))"), FULL),
     "waits": Kind(early("input()", "import os, time\nos.chdir('/')\ntime.sleep(1e6)"), FULL),
-    "half typed": Kind(answer("noise_variance", "return np.var(x"), (0, 3, 2)),
+    "half typed": Kind(answer("noise_variance", "return np.var(x"), (0, 3, 2), UNDEFINED),
     "changes its data": Kind(early("my_pixels = my_pixels * 0"), (2, 3, 0)),
     "quotes its input": Kind(
         answer("noise_variance", "assert len(x) > 2, x\nreturn np.var(x)"), (0, 3, 2)
+    ),
+    "reuses a name": Kind(reuses_a_name, FULL),
+    "may have worked at home": Kind(
+        may_have_worked_at_home,
+        (0, 0, 0),
+        "review: noise_variance is right, but a later cell replaces it; posterior_mean failed here "
+        "with ModuleNotFoundError: No module named 'no_such_library'; my_brightness failed here "
+        "with NameError",
     ),
     "lacks a library": Kind(
         needs_a_library,

@@ -98,6 +98,12 @@ def test_files_helpers_and_lectures_exercises(tmp_path, capsys):
         ([code(KEY, "private"), code("lk.check(exercise, lambda x: ...)")], "two names"),
         ([code(KEY, "private"), code(STUB.replace("double", "total"))], "marks.csv uses"),
         ([code(KEY, "private"), code(STUB), code(STUB.replace("double", "twice"))], "again"),
+        ([code(KEY, "private"), written("Why? (1 point)")], "no stub has lk.check.exercise"),
+        ([code(KEY, "private"), code(STUB), code("double(1)", "private")], "uses double, which"),
+        (
+            [code(KEY, "private"), code(STUB), code("x = double(1)"), code("y = x", "private")],
+            "uses x, which comes from a stub",
+        ),
         ([written("Why?")], r"what it earns: \(3 points\)"),
         ([code("'Why? (1 point)'", "written")], "must be Markdown"),
         ([written("See [this](gone.csv). (1 point)")], "gone.csv.*no such file"),
@@ -145,6 +151,16 @@ def test_a_homework_that_would_leak_or_mislead_is_refused(tmp_path, cells, words
     with pytest.raises(SystemExit, match=words):
         assign(tmp_path, *cells)
     assert not (tmp_path / "out").exists()
+
+
+def test_cells_that_use_an_answer_are_left_out_of_the_reference(tmp_path):
+    same_name = "def double(x):\n    return 2 * x\n" + KEY.replace("lambda x: 2 * x", "double")
+    demonstration = [code("import numpy as np\nx = double(1)"), code("print(x)")]
+    after = [code("x = 3\nz = x"), code("y = np.sqrt(x)", "private")]
+    for key, kept in [(KEY, []), (same_name, demonstration)]:
+        cells = [code(key, "private"), code(STUB), *demonstration, *after]
+        source = Source.read(write_notebook(tmp_path / "hw.ipynb", *cells))
+        assert source.reference_code == [key, *(cell.source for cell in kept + after)]
 
 
 def test_it_overwrites_nothing_that_was_edited(assigned, homework):

@@ -1,5 +1,6 @@
 """From results to marks: written answers, reviews and gradebooks. Otter is left out, for speed."""
 
+import base64
 import copy
 import csv
 import json
@@ -23,6 +24,7 @@ MARKUP = "<script>alert(1)</script>"
 def result(student_id, status="correct"):
     told = {"status": status, "text": MARKUP, "mistakes": []}
     found = {"student_id": student_id, "errors": [], "exercises": dict.fromkeys(EXERCISES, told)}
+    found |= {"doubts": [], "lacking": False}
     return json.dumps(found | {"scores": dict(zip(EXERCISES, FULL, strict=True))}).encode()
 
 
@@ -176,6 +178,29 @@ def test_ids_and_untouched_copies_are_reviewed(handout, grade):
     statuses = [status for _, status in grade(files, lms.canvas_gradebook(range(5)))]
     assert statuses[2] == "written answers to mark"
     assert "is not this student's" in statuses[3]
+
+
+def test_an_untouched_copy_is_reviewed_though_its_stubs_hold_code(handout, grade, monkeypatch):
+    monkeypatch.setattr(Unconfined, "run", lambda *_: result("a", "wrong"))
+    ((_, status),) = grade({"a.ipynb": json.dumps(handout).replace('= \\"\\"', "= 'a'").encode()})
+    assert status.startswith("review: no exercise is attempted")
+
+
+@pytest.mark.parametrize("size", [300, 301, 302])
+@pytest.mark.parametrize("link", ["attachment:my%20page.png", "data:image/png;base64,{}"])
+def test_a_pasted_picture_becomes_a_file(homework, handout, grade, link, size):
+    def hand_in(picture):
+        notebook, data = solved(handout, 0), base64.b64encode(picture).decode()
+        notebook.cells[-1].source = f"![]({link.format(data)})"
+        notebook.cells[-1].attachments = {"my page.png": {"image/png": data}}
+        return grade({"a.ipynb": json.dumps(notebook).encode()})
+
+    hand_in(b"a" * size)
+    (row,) = rows_of(homework / "by-hand.csv")
+    assert (homework / row["text"][4:-1]).read_bytes() == b"a" * size
+    type_in(homework, ["3"])
+    assert hand_in(b"a" * size) == [("10", "marked")]
+    assert hand_in(b"b" * size) == [("7", "written answers to mark")]
 
 
 def test_an_interrupted_run_goes_on_where_it_stopped(handout, grade, runs, monkeypatch):

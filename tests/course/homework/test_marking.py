@@ -92,5 +92,5 @@ def test_a_second_run_repeats_only_what_lacked_a_library(command, folder, monkey
 
     monkeypatch.setattr(Bubblewrap, "run", watched)
     main(list(map(str, command)))
-    assert [b"no_such_library" in job for job in jobs] == [True]
+    assert [b"no_such_library" in job for job in jobs] == [True, True]
     assert (folder / "marks.csv").read_bytes() == before
