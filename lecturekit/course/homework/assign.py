@@ -38,6 +38,8 @@ def assign(path: Path, folder: Path) -> None:
     print("Running the students' copy", flush=True)
     copy = _with_outputs(student_copy(source, findings), source)
     homework = _describe(source, findings, copy)
+    if (folder / AUTOGRADER).exists():
+        homework = homework.after(Homework.read(folder))
     figures = [cell.source for cell in copy.cells if "figure" in tags(cell)]
     key = make_key(source.reference_code, source.exercises, figures, source.private_files)
     autograder = build(homework, key, source.public_files)

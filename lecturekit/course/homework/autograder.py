@@ -9,7 +9,7 @@ import sys
 import zipfile
 from collections.abc import Mapping
 from contextlib import chdir
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,10 +47,28 @@ class Homework:
     question_ids: dict[str, str]
     handout: dict[str, str]  # each cell's text, by id
     asks_for_id: bool
+    earlier: dict[str, list[str]] = field(default_factory=dict)  # other texts of those cells
+
+    @property
+    def wordings(self) -> dict[str, list[str]]:
+        """Every text that each cell has had, since students may hold an old copy. Longest first."""
+        texts = {key: set(old) for key, old in self.earlier.items()}
+        for key, text in self.handout.items():
+            texts.setdefault(key, set()).add(text)
+        return {key: sorted(sorted(each), key=len, reverse=True) for key, each in texts.items()}
 
     @property
     def points(self) -> dict[str, float]:
         return self.exercises | self.questions
+
+    def after(self, previous: "Homework") -> "Homework":
+        """This homework, as a new version of another."""
+        earlier = {
+            key: others
+            for key, texts in previous.wordings.items()
+            if (others := [text for text in texts if text != self.handout.get(key)])
+        }
+        return replace(self, earlier=earlier)
 
     @classmethod
     def read(cls, folder: Path) -> "Homework":

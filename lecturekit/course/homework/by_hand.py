@@ -48,7 +48,7 @@ class ByHand:
     def __init__(self, path: Path, questions: Mapping[str, float]) -> None:
         self.path = path
         header, *rows = read_rows(path) if path.exists() else [list(COLUMNS)]
-        self.header = [heading.strip() for heading in header]
+        self.header = [h.strip().lower() if h.strip().lower() in COLUMNS else h for h in header]
         if missing := [name for name in COLUMNS if name not in self.header]:
             raise ValueError(f"{path} has lost its column {missing[0]!r}. Put it back in row 1")
         self.rows = rows

@@ -56,7 +56,7 @@ class Marker:
         except ValueError:
             return Report(version=version, failure="not a notebook")
         homework = self.homework
-        answers = written_answers(notebook.cells, homework.handout, homework.question_ids)
+        answers = written_answers(notebook.cells, homework.wordings, homework.question_ids)
         answers, pictures = take_out_pictures(answers)
         code = {with_id(cell.source, "") for cell in notebook.cells if cell.cell_type == "code"}
         return replace(
@@ -64,7 +64,7 @@ class Marker:
             version=version,
             answers=answers,
             pictures=pictures,
-            is_untouched=code <= {"", *homework.handout.values()},
+            is_untouched=code <= {""}.union(*homework.wordings.values()),
         )
 
     def run(self, notebook: NotebookNode) -> Report:

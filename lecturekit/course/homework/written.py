@@ -19,24 +19,25 @@ def answer_id(question_id: str) -> str:
 
 
 def written_answers(
-    cells: Sequence[NotebookNode], handout: Mapping[str, str], questions: Mapping[str, str]
+    cells: Sequence[NotebookNode], handout: Mapping[str, list[str]], questions: Mapping[str, str]
 ) -> dict[str, str]:
     """The answer to each question, which is "" only if the student added no text at all for it.
 
-    handout: the text of each cell that was handed out, by id. questions: their ids, by name.
+    handout: the texts that each cell was handed out with, by id. questions: their ids, by name.
     """
     question_of = {
         cell_id: name for name, own in questions.items() for cell_id in (own, answer_id(own))
     }
     # Some editors drop or replace ids.
-    by_text = {text.strip(): key for key, text in handout.items() if text != PLACEHOLDER}
+    by_text = {text.strip(): key for key in handout for text in handout[key] if text != PLACEHOLDER}
     found: dict[str | None, list[str]] = {name: [] for name in [None, *questions]}
     current = None
     for cell in cells:
         known = cell.id if cell.id in handout else by_text.get(cell.source.strip())
         if known:
             current = question_of.get(known)
-        added = cell.source.replace(handout.get(known or "", ""), "").replace(PLACEHOLDER, "")
+        given = next((text for text in handout.get(known or "", []) if text in cell.source), "")
+        added = cell.source.replace(given, "").replace(PLACEHOLDER, "")
         if added.strip() and (current or cell.cell_type != "code"):
             found[current].append(_with_attachments(added.strip(), cell))
     elsewhere = [ELSEWHERE, *found[None]] if found[None] else []

@@ -15,6 +15,7 @@ from lecturekit.course.homework.autograder import Homework
 from lecturekit.course.homework.report import Report
 from lecturekit.course.homework.sandbox import Unconfined
 from lecturekit.course.homework.written import ELSEWHERE, PLACEHOLDER, written_answers
+from lecturekit.course.notebook_file import read_notebook
 from tests.course.homework import lms
 from tests.course.homework.classroom import EXERCISES, FULL, PROSE, rows_of, solved
 
@@ -122,6 +123,20 @@ def test_typed_points_are_kept_but_not_applied_to_another_answer(homework, hando
     assert grade({"b.ipynb": work(handout, 1)}) == [("7", "written answers to mark")]
     assert [row["points"] for row in rows_of(homework / "by-hand.csv")] == ["3", ""]
     assert grade({"a.ipynb": work(handout, 0)}) == [("10", "marked")]
+
+
+def test_typed_points_outlast_a_rewording_of_the_question(
+    assigned, homework, handout, grade, tmp_path
+):
+    grade(files := {"a.ipynb": work(handout, 0)})
+    type_in(homework, ["3"])
+    source = (assigned / "hw1.ipynb").read_text(encoding="utf-8")
+    (tmp_path / "hw1.ipynb").write_text(source.replace("and why?", "and how?"), encoding="utf-8")
+    main(["assign", str(tmp_path / "hw1.ipynb"), str(homework)])
+    new = read_notebook(homework / "student/hw1.ipynb")
+    assert "and how?" in new.cells[-2].source
+    files["b.ipynb"] = work(new, 1, PLACEHOLDER)
+    assert grade(files) == [("10", "marked"), ("7", "marked")]
 
 
 def test_the_instructor_can_adjust_any_mark(homework, handout, grade):
@@ -267,7 +282,7 @@ def far_away(cells):
 )
 def test_a_written_answer_is_found_wherever_it_is(homework, handout, change):
     known, cells = Homework.read(homework), copy.deepcopy(handout.cells)
-    assert written_answers(cells, known.handout, known.question_ids) == {"written_1": ""}
+    assert written_answers(cells, known.wordings, known.question_ids) == {"written_1": ""}
     change(cells)
     expected = f"{ELSEWHERE}\n\n" * (change is far_away) + PROSE
-    assert written_answers(cells, known.handout, known.question_ids) == {"written_1": expected}
+    assert written_answers(cells, known.wordings, known.question_ids) == {"written_1": expected}
