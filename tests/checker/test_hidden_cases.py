@@ -98,3 +98,8 @@ def test_a_students_generator_depends_on_the_id_alone(capsys):
     assert capsys.readouterr().out == ""
     lk.student_rng(" ")
     assert "Your ID is blank" in capsys.readouterr().out
+
+
+def test_a_dict_of_blanks_is_not_attempted():
+    exercise = lk.Exercise(solution=lambda x: {"a": x, "b": -x}, cases=[], hidden_cases=[1])
+    assert lk.check(exercise, lambda x: {"a": ..., "b": ...}).status == "not attempted"

@@ -195,6 +195,12 @@ def test_ids_and_untouched_copies_are_reviewed(handout, grade):
     assert "is not this student's" in statuses[3]
 
 
+def test_an_odd_file_stops_no_other(handout, grade):
+    odd = json.dumps(handout | {"nbformat": 4.0}).encode()
+    marks = grade({"a.ipynb": odd, "b.ipynb": b"[" * 10**5, "c.ipynb": work(handout, 0)})
+    assert marks == [("", "review: not a notebook")] * 2 + [("7", "written answers to mark")]
+
+
 def test_an_untouched_copy_is_reviewed_though_its_stubs_hold_code(handout, grade, monkeypatch):
     monkeypatch.setattr(Unconfined, "run", lambda *_: result("a", "wrong"))
     ((_, status),) = grade({"a.ipynb": json.dumps(handout).replace('= \\"\\"', "= 'a'").encode()})
