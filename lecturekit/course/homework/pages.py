@@ -34,9 +34,10 @@ def feedback_page(marks: Marks, homework: Homework) -> bytes:
         for name, verdict in report.verdicts.items()
     ]
     for name, mark in marks.written.items():
-        heading = homework.handout[homework.question_ids[name]].strip("# \n").partition("\n")[0]
+        question = homework.handout[homework.question_ids[name]]
+        heading = question.replace("**", "").strip("# \n").partition("\n")[0]
         points, comment = (f"{mark.points:g}", mark.comment) if mark else ("?", "Not marked yet.")
-        rows.append((shorten(heading.replace("**", ""), 40), f"{points} of {most[name]:g}", comment))
+        rows.append((shorten(heading, 40), f"{points} of {most[name]:g}", comment))
     rows += [("adjustment", f"{each.points:+g}", each.comment) for each in marks.adjustments]
     total = "No mark yet" if marks.total is None else f"{marks.total:g} of {sum(most.values()):g}"
     body = [
