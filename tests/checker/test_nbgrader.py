@@ -108,5 +108,6 @@ def test_the_feedback_page_names_the_mistake_and_can_leave_out_the_hidden_code(c
     write(course / "nbgrader_config.py", blocks("py")[0])
     nbgrader(course, "generate_feedback", "hw", "--force", "--student=wrong")
     wrong = feedback_page(course, "wrong")
-    assert "Take its root.\nFor pixels=[1, 7]" in wrong
+    assert "hidden case. This is the variance." in wrong
+    assert "[1, 7]" not in wrong
     assert SOLUTION not in wrong
