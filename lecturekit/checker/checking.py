@@ -89,7 +89,8 @@ def _what_is_missing(exercise: Exercise, trial: Trial, called: str) -> str:
     parts = result if isinstance(result, tuple | list) else [result]
     if isinstance(trial.error, NotImplementedError) or {type(p) for p in parts} == {type(...)}:
         helps = f" lk.hint({called}) helps." * bool(exercise.hints)
-        return f"Replace each ... with your code.{helps}"
+        blank = "the line with NotImplementedError" if trial.error else "each ..."
+        return f"Replace {blank} with your code.{helps}"
     if trial.result is None and not trial.error:
         return "Your function returns nothing. Is `return` missing?"
     return ""

@@ -28,7 +28,7 @@ def first_line(cell: NotebookNode) -> str:
 
 def is_private(cells: list[NotebookNode]) -> bool:
     """Whether their notebook is for the instructor alone, as the source of a homework is."""
-    return any("private" in tags(cell) for cell in cells)
+    return any(tag.casefold() == "private" for cell in cells for tag in tags(cell))
 
 
 def is_exercise(cell: NotebookNode) -> bool:

@@ -22,7 +22,7 @@ def as_notebook(content: bytes, name: str) -> NotebookNode:
             cell.setdefault("metadata", NotebookNode())
             if not (isinstance(cell.source, str) and isinstance(cell.cell_type, str)):
                 raise ValueError(f"cell {number + 1} has no text")
-    except (ValueError, TypeError, KeyError, AttributeError, nbformat.ValidationError) as error:
+    except Exception as error:  # on a damaged file nbformat also asserts, and recurses without end
         raise ValueError(f"{name} is not a notebook: {error}") from None
     notebook.nbformat_minor = max(notebook.nbformat_minor, 5)  # the first with ids
     return notebook

@@ -18,7 +18,7 @@ def notebooks(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in OWN:
         write_notebook(tmp_path / f"{name}.ipynb", text(f"# {name}"))
-    write_notebook(tmp_path / "09_source.ipynb", code("secret = 1", "private"))
+    write_notebook(tmp_path / "09_source.ipynb", code("secret = 1", "Private"))
 
 
 def toml(content):

@@ -71,7 +71,7 @@ def _slide_types(cells: list[NotebookNode]) -> Iterator[Finding]:
 
 def _tags(cell: NotebookNode) -> Iterator[Finding]:
     given = set(tags(cell))
-    if "private" in given:
+    if is_private([cell]):
         return
     checks = is_exercise(cell) and bool(calls(parse(cell), "check"))
     for tag, call, found in [("figure", "live", _has_figure(cell)), ("exercise", "check", checks)]:

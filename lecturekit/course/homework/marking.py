@@ -53,7 +53,7 @@ class Marker:
         version = hashlib.sha256(content).hexdigest()
         try:
             notebook = as_notebook(content, "it")
-        except Exception:  # nbformat also asserts and recurses, and one file must not stop a class
+        except ValueError:
             return Report(version=version, failure="not a notebook")
         homework = self.homework
         answers = written_answers(notebook.cells, homework.wordings, homework.question_ids)

@@ -10,7 +10,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from ..cells import bound_by, calls, defines, first_line, is_exercise, parse, tags, uses
+from ..cells import bound_by, calls, defines, first_line, is_exercise, is_private, parse, tags, uses
 from ..links import linked_files
 from ..notebook_file import read_notebook
 from .reference import ID_LINE, STUDENT_ID
@@ -70,7 +70,7 @@ class Source:
 
 def is_public(cell: NotebookNode) -> bool:
     is_note = cell.metadata.get("slideshow", {}).get("slide_type") == "notes"
-    return not (is_note or PRIVATE in (tag.casefold() for tag in tags(cell)))
+    return not (is_note or is_private([cell]))
 
 
 def is_stub(cell: NotebookNode) -> bool:

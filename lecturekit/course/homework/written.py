@@ -21,7 +21,7 @@ def answer_id(question_id: str) -> str:
 def written_answers(
     cells: Sequence[NotebookNode], handout: Mapping[str, list[str]], questions: Mapping[str, str]
 ) -> dict[str, str]:
-    """The answer to each question, which is "" only if the student added no text at all for it.
+    """The answer to each question, which is "" only if the student added no text at all.
 
     handout: the texts that each cell was handed out with, by id. questions: their ids, by name.
     """
@@ -40,7 +40,9 @@ def written_answers(
         added = cell.source.replace(given, "").replace(PLACEHOLDER, "")
         if added.strip() and (current or cell.cell_type != "code"):
             found[current].append(_with_attachments(added.strip(), cell))
-    elsewhere = [ELSEWHERE, *found[None]] if found[None] else []
+    # An answer may be far from its question, or typed under another one.
+    everything = [text for texts in found.values() for text in texts]
+    elsewhere = [ELSEWHERE, *everything] if everything else []
     return {name: "\n\n".join(found[name] or elsewhere) for name in questions}
 
 

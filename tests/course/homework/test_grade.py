@@ -292,3 +292,10 @@ def test_a_written_answer_is_found_wherever_it_is(homework, handout, change):
     change(cells)
     expected = f"{ELSEWHERE}\n\n" * (change is far_away) + PROSE
     assert written_answers(cells, known.wordings, known.question_ids) == {"written_1": expected}
+
+
+def test_two_answers_under_one_question_give_no_silent_zero():
+    handout = {"one": ["Why?"], "two": ["How?"]}
+    cells = [new_markdown_cell(text) for text in ("Why?", "Thus, and so.", "How?")]
+    answers = written_answers(cells, handout, {"first": "one", "second": "two"})
+    assert answers == {"first": "Thus, and so.", "second": f"{ELSEWHERE}\n\nThus, and so."}
