@@ -16,7 +16,7 @@ from lecturekit.lectures.hamiltonian.drawings import (
     draw_typical,
     typical_axes,
 )
-from lecturekit.lectures.hamiltonian.fitting import WALKS, at_equal_cost, sample_outline
+from lecturekit.lectures.hamiltonian.fitting import at_equal_cost, sample_outline
 from lecturekit.lectures.hamiltonian.hierarchy import FORMS, MEASUREMENTS
 from lecturekit.lectures.hamiltonian.paths import (
     draw_throw,
@@ -37,7 +37,6 @@ __all__ = [
     "MEASUREMENTS",
     "PLANES",
     "SIMULATED",
-    "WALKS",
     "LogGamma",
     "Normal",
     "at_equal_cost",

@@ -1,5 +1,6 @@
 """Outlines and their bands of uncertainty, drawn on the picture and scored."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,11 @@ from lecturekit import plot
 from lecturekit.engine.diagnostics import ess
 from lecturekit.lectures.hamiltonian.fitting import Comparison, LabChain
 from lecturekit.lectures.hamiltonian.outline import ANGLES
-from lecturekit.lectures.hamiltonian.pictures import HIDDEN_AROUND, Specimen
-from lecturekit.plot.basics import legend_above
+from lecturekit.lectures.hamiltonian.pictures import Specimen
 from lecturekit.support.arrays import Array
 
 MOST_DRAWS = 1_000
+LARGEST_GRADIENT_ERROR = 1e-4
 KNOWN = plot.style("truth", linewidth=1.8)
 LABEL: dict[str, Any] = {"facecolor": "white", "alpha": 0.9, "edgecolor": "none"}
 
@@ -38,14 +39,13 @@ def band(cell: Specimen, draws: Array) -> Array:
     return np.quantile(radii, [0.025, 0.5, 0.975], axis=0)
 
 
-def draw_band(ax: Axes, cell: Specimen, draws: Array, label: str) -> None:
-    """The central 95% band, the known outline, and a label in the corner."""
+def draw_band(ax: Axes, cell: Specimen, draws: Array) -> None:
+    """The central 95% band, and the known outline."""
     low, _, high = _places(cell, band(cell, draws))
     border = np.r_[high, low[::-1]]
     look = {"color": plot.colour("posterior"), "alpha": 0.65, "linewidth": 0}
     ax.add_artist(Polygon(np.c_[border.real, border.imag], **look))
     draw_outlines(ax, cell, cell.known[None], KNOWN)
-    ax.text(0.02, 0.02, label, transform=ax.transAxes, va="bottom", bbox=LABEL)
 
 
 def smallest_ess(draws: Array) -> float:
@@ -53,27 +53,24 @@ def smallest_ess(draws: Array) -> float:
     return float(np.nan_to_num(ess(draws)).min())
 
 
-def draw_comparison(axes: Any, cell: Specimen, runs: Comparison) -> str:
-    """Each sampler's band, and the traces of R in the middle of the hidden sector.
-
-    The sizes are in the picture, and not in the readout, because they depend on rounding.
-    """
-    sizes = []
-    for ax, draws in zip(axes, [runs.nuts, runs.walk], strict=False):
-        sizes.append(smallest_ess(draws))
-        draw_band(
-            ax, cell, draws, f"smallest ESS {sizes[-1]:.0f}\n{runs.evaluations:,} evaluations"
-        )
-    at = np.abs(ANGLES - HIDDEN_AROUND).argmin()
-    for draws, role, width in [(runs.nuts, "posterior", 0.8), (runs.walk, "proposal", 1.8)]:
-        radius = cell.scale * cell.radii(draws[0, :: 1 + draws.shape[1] // MOST_DRAWS])[:, at]
-        look = plot.style(role, linestyle="solid", linewidth=width)
-        axes[2].plot(np.linspace(0, 1, len(radius)), radius, **look)
-    axes[2].set(xlim=(0, 1), xticks=[0, 1], xticklabels=["first", "last"], xlabel="draw")
-    axes[2].set_ylabel("R at the upper right, in pixels")
-    solid = plot.style("proposal", linestyle="solid")
-    legend_above(axes[2], {"NUTS": "posterior", "walk": solid})
-    better = "NUTS" if sizes[0] > sizes[1] else "the random walk"
+def draw_comparison(axes: Sequence[Axes], cell: Specimen, runs: Comparison) -> str:
+    """Each sampler's band. Its ESS depends on rounding, so it is in a title and not the readout."""
+    sizes = {}
+    for ax, name, draws in zip(
+        axes, ["NUTS", "the random walk"], [runs.nuts, runs.walk], strict=True
+    ):
+        sizes[name] = smallest_ess(draws)
+        draw_specimen(ax, cell, f"{name}: smallest ESS {sizes[name]:.0f}")
+        draw_band(ax, cell, draws)
+    axes[0].text(
+        0.02,
+        0.98,
+        f"{runs.evaluations:,} evaluations each",
+        transform=axes[0].transAxes,
+        va="top",
+        bbox=LABEL,
+    )
+    better = max(sizes, key=lambda name: sizes[name])
     return f"{len(cell.known)} coefficients. At equal cost, {better} has the larger ESS."
 
 
@@ -84,16 +81,15 @@ def coverage(cell: Specimen, draws: Array) -> float:
 
 
 def draw_lab_chain(ax: Axes, cell: Specimen, chain: LabChain) -> str:
-    """A chain's band with its scores, and the verdict of its gradient check."""
+    """A chain's band. Gives the verdict of its gradient check, and its scores."""
+    draw_band(ax, cell, chain.draws)
     error = band(cell, chain.draws)[1] - cell.radii(cell.known)
-    label = (
-        f"{chain.accepted:.0%} accepted, smallest ESS {smallest_ess(chain.draws):.0f}\n"
+    verdict = "passes" if 0 <= chain.gradient_error < LARGEST_GRADIENT_ERROR else "fails"
+    return (
+        f"gradient {verdict}, {chain.accepted:.0%} accepted, ESS {smallest_ess(chain.draws):.0f}, "
         f"covers {coverage(cell, chain.draws):.0%}, "
-        f"rms error {cell.scale * np.sqrt(np.mean(error**2)):.2f} pixels"
+        f"rms error {cell.scale * np.sqrt(np.mean(error**2)):.1f} pixels"
     )
-    draw_band(ax, cell, chain.draws, label)
-    agrees = "agrees" if 0 <= chain.gradient_error < 1e-4 else "does not agree"
-    return f"gradient {agrees} with the differences."
 
 
 def _places(cell: Specimen, radii: Array) -> Any:

@@ -15,7 +15,7 @@ from lecturekit.inference.tempering.steps import (
 from lecturekit.support.arrays import Array
 
 PRIOR_SD, MODE_SD = 3.0, 0.2
-MODES, MASSES = np.array([[-3.0, -1.5], [3.0, 1.5]]), np.array([0.25, 0.75])
+MODES, MASSES = np.array([[-3.0, -1.5], [3.0, 1.5]]), np.array([0.2, 0.8])
 
 
 def log_normal(theta: Array, variance: float) -> Array:

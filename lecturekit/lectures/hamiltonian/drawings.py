@@ -64,8 +64,9 @@ def draw_funnel(axes: Sequence[Axes], model: Centred | NonCentred, run: PlainCha
     legend_above(
         axes[1], {"draws": plot.style("posterior", alpha=0.4, linewidth=8), "exact": "truth"}
     )
+    agreement = f"R-hat {rhat(log_scale):.3f}" if np.ptp(log_scale) else "No moves"
     counts = (
-        f"R-hat {rhat(log_scale):.3f}, and {len(diverged):,} divergences\n"
+        f"{agreement}, and {len(diverged):,} divergences\n"
         f"{np.mean(log_scale < np.log(NECK)):.1%} of the draws have λ < {NECK}"
     )
     axes[1].text(0.03, 0.97, counts, transform=axes[1].transAxes, va="top")
@@ -76,7 +77,9 @@ def draw_funnel(axes: Sequence[Axes], model: Centred | NonCentred, run: PlainCha
 
 def cooling_axes(axes: Sequence[Axes], history: Sequence[cooling.Snapshot]) -> None:
     """Axes for the particles, and for β and the larger mode's mass at each step."""
-    axes[0].set(xlim=(-10, 10), ylim=(-6.5, 6.5), xlabel="θ₁", ylabel="θ₂")
+    axes[0].set(
+        xlim=(-10, 10), ylim=(-6.5, 6.5), xlabel="θ₁", ylabel="θ₂", xticks=[-10, -5, 0, 5, 10]
+    )
     plot.ellipses(axes[0], [0, 0], cooling.PRIOR_SD**2 * np.eye(2), **plot.style("prior"))
     legend_above(axes[0], {"particles": DRAWS, "prior": "prior", "modes": MODE})
     iteration_axes(axes[1], len(history) - 1, [0, 1], "")

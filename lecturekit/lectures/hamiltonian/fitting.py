@@ -12,8 +12,7 @@ from lecturekit.lectures.hamiltonian.outline import Outline
 from lecturekit.lectures.hamiltonian.pictures import Specimen
 from lecturekit.support.arrays import Array
 
-CHAINS, WARMUP, DRAWS = 2, 150, 200
-WALKS = ["learns its shape", "is given NUTS's"]
+CHAINS, WARMUP, DRAWS = 2, 60, 200
 LAB_WARMUP, LAB_DRAWS, LAB_STEPS = 50, 400, 5
 
 
@@ -26,30 +25,30 @@ class Comparison:
     evaluations: int
 
 
-def at_equal_cost(model: Outline, walk: str, seed: int) -> Comparison:
+def at_equal_cost(model: Outline, tuned_walk: bool, seed: int) -> Comparison:
     """NUTS, and then a random walk that may evaluate log p̃ as often as NUTS did log p̃ or ∇log p̃.
 
-    Both start at the mode. The walk either spends half its steps on learning its covariance, or
-    takes that from the draws of NUTS, at no cost.
+    Both sample u, where θ = mode + A u. A walk that is not tuned has equal steps in every θ_k.
     """
-    start = model.mode(np.zeros_like(model.prior_sd))
-    options = {"gradient": model.gradient, "chains": CHAINS, "warmup": WARMUP, "rng": seed}
-    run = nuts(model.log_density, start, DRAWS, **options)  # type: ignore[arg-type]
-    draws, steps = np.asarray(run.draws), run.evaluations // CHAINS
-    proposal, warmup = None, steps // 2
-    if walk != WALKS[0]:
-        covariance = np.cov(np.vstack(list(draws)).T)
-        proposal, warmup = RandomWalk(2.4**2 / len(start) * covariance), steps // 10
+    mode = model.mode(np.zeros_like(model.prior_sd))
+    A, start = model.mass_factor(mode), np.zeros_like(mode)
+
+    def log_target(u: Array) -> float:
+        return model.log_density(mode + A @ u)
+
+    def gradient(u: Array) -> Array:
+        return model.gradient(mode + A @ u) @ A
+
+    run = nuts(log_target, start, DRAWS, gradient=gradient, chains=CHAINS, warmup=WARMUP, rng=seed)
+    # The step's covariance in u, scaled so that about 23% of the candidates are accepted.
+    shape = np.eye(len(A)) if tuned_walk else np.linalg.inv(A.T @ A)
+    walk, steps = RandomWalk(2.4**2 * shape / np.trace(shape)), run.evaluations // CHAINS
+    warmup = steps // 10
     other = metropolis(
-        model.log_density,
-        start,
-        steps - warmup,
-        proposal=proposal,
-        chains=CHAINS,
-        warmup=warmup,
-        rng=seed,
+        log_target, start, steps - warmup, proposal=walk, chains=CHAINS, warmup=warmup, rng=seed
     )
-    return Comparison(draws, np.asarray(other.draws), run.evaluations)
+    nuts_draws, walk_draws = (mode + np.asarray(each.draws) @ A.T for each in (run, other))
+    return Comparison(nuts_draws, walk_draws, run.evaluations)
 
 
 @dataclass(frozen=True)

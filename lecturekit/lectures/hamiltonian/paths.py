@@ -20,6 +20,8 @@ END = plot.style("estimate", **DOT)
 BACK = plot.style("truth", linewidth=1.8)
 OLDER = PATH | {"color": plot.colour("posterior")}
 DISCARDED = PATH | {"color": plot.colour("data"), "linestyle": "dotted"}
+PIECES = 12  # into which each step is cut, to draw it up to the edge of the axes
+WIDER = np.array([[1.55], [1]])  # so that a circle looks round
 SHADES = ["#e8f1f8", "#cfe3f1", "#b0d2e9", "#8fbfdf"]
 
 
@@ -32,14 +34,16 @@ def shade(ax: Axes, target: Density, limits: Any, name: str = "x") -> None:
 
 
 def draw_path(ax: Axes, points: Array, look: dict[str, Any]) -> None:
-    """The part of a path that is within the axes."""
+    """The part of a path that is within the axes. Agg cannot draw to where a divergence goes."""
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
-    ax.plot(*np.where((low <= points) & (points <= high), points, np.nan).T, **look)
+    times, known = np.arange(PIECES * (len(points) - 1) + 1) / PIECES, np.arange(len(points))
+    fine = np.transpose([np.interp(times, known, x) for x in points.clip(-1e6, 1e6).T])
+    ax.plot(*np.where((low <= fine) & (fine <= high), fine, np.nan).T, **look, markevery=PIECES)
 
 
 def puck_axes(axes: Sequence[Axes], target: Target, duration: float) -> None:
     """The target, and axes for the energy error."""
-    shade(axes[0], target, target.limits * [[1.3], [1]])
+    shade(axes[0], target, target.limits * WIDER)
     legend_above(axes[0], {"path": PATH, "end": END, "way back": BACK})
     axes[1].set(xlim=(0, duration), ylim=(-1.5, 3), xlabel="time", ylabel="energy error H − H₀")
     axes[1].axhline(0, **plot.style("data", linewidth=1))
@@ -77,7 +81,7 @@ def draw_throw(axes: Sequence[Axes], path: Trajectory, back: Trajectory | None, 
 
 def tree_axes(axes: Sequence[Axes], target: Target) -> None:
     """The target, and axes with one row for each doubling."""
-    shade(axes[0], target, target.limits * [[1.3], [1]])
+    shade(axes[0], target, target.limits * WIDER)
     legend_above(axes[0], {"earlier": OLDER, "newest": PATH, "discarded": DISCARDED, "draw": END})
     axes[1].set(xlim=(-70, 70), ylim=(DEEPEST + 0.5, -0.5), yticks=range(DEEPEST + 1))
     axes[1].set(xlabel="leapfrog steps from the start", ylabel="doubling")
