@@ -17,7 +17,7 @@ from lecturekit.plot.basics import iteration_axes, legend_above, plain_ticks
 DRAWS = plot.style("posterior", linestyle="", marker="o", markersize=4, markeredgewidth=0)
 DIVERGED = plot.style("mistake", linestyle="", marker="x", markersize=6, markeredgewidth=1.4)
 MODE = plot.style("truth", linestyle="", marker="+", markersize=12)
-NECK = 0.1  # values of λ below this count as the funnel's neck
+NECK = 0.04  # values of λ below this count as the funnel's neck
 
 
 def typical_axes(axes: Sequence[Axes]) -> None:

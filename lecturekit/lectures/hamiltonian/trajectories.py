@@ -11,7 +11,7 @@ from lecturekit.inference.hamiltonian.steps import Density, Transition, nuts_ste
 from lecturekit.inference.mcmc.steps import LARGEST_ENERGY_ERROR, leapfrog
 from lecturekit.support.arrays import Array
 
-DEEPEST = 8
+DEEPEST = 7
 
 
 def euler(x: Array, v: Array, slope: Array, s: float, gradient: Callable) -> tuple[Array, ...]:

@@ -1,4 +1,4 @@
-"""One small picture for each lecture, each made by the method that it teaches."""
+"""One small picture for each lecture of Part I, each made by the method that it teaches."""
 
 from typing import Any
 
