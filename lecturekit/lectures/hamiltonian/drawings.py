@@ -98,7 +98,7 @@ def draw_cooling(axes: Sequence[Axes], history: Sequence[cooling.Snapshot]) -> s
     plot.curve(axes[1], steps, [each.beta for each in history], "likelihood")
     plot.curve(axes[1], steps, [each.larger_mass for each in history], "estimate", marker=".")
     return (
-        f"{now.operation}, at β = {now.beta:.2g}: {len(theta):,} distinct particles, and the larger "
-        f"mode has mass {now.larger_mass:.2f}.\n"
+        f"{now.operation}, at β = {now.beta:.2g}: {len(theta):,} distinct particles, and the "
+        f"larger mode has mass {now.larger_mass:.2f}.\n"
         f"log Z = {now.log_z:.2f} so far. The exact log evidence is {cooling.LOG_EVIDENCE:.2f}."
     )

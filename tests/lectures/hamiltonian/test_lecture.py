@@ -101,7 +101,8 @@ def test_hmc_needs_a_few_steps_and_a_walk_hundreds():
 
 
 def test_tuning():
-    assert says("probability is above 0.8") == [WANTED_ACCEPTANCE]
+    low, high = says("between 0.8 and 0.9")
+    assert low <= WANTED_ACCEPTANCE <= high
     presets = lecture(8)["mass_matrix"].presets
     assert says("and correlation 0.98") == [presets["Correlated"]["correlation"]]
     steps = [numbers("mass_matrix", preset)[1] for preset in presets]
@@ -182,7 +183,7 @@ def test_the_funnels_presets():
 
 
 def test_nuts_reports_the_centred_form():
-    run = lecture(8)["run_hierarchy"](300)
+    run = lecture(8)["run_hierarchy"]()
     assert run.divergences
     assert "non-centred" in " ".join(run.problems)
 

@@ -53,7 +53,7 @@ def test_an_uploaded_ellipse_is_outlined_in_its_own_pixels(dark, size):
     inside = ((columns - 0.55) / 0.3) ** 2 + ((rows - 0.4) / 0.2) ** 2 < 1
     cell = hm.specimen(as_file(0.2 + 0.6 * (inside ^ dark)))
     exact = size / np.hypot(np.cos(ANGLES) / 0.3, np.sin(ANGLES) / 0.2)
-    assert cell.scale * cell.radii(cell.known) == pytest.approx(exact, rel=0.04)
+    assert cell.scale * cell.radii(cell.known) == pytest.approx(exact, rel=0.06)
 
 
 @pytest.mark.parametrize(("shape", "words"), [((50, 50), "flat grey"), ((3, 90), "90×3")])

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.special import expit
 from scipy.stats import beta, norm
@@ -44,9 +43,11 @@ def test_the_log_odds_of_a_beta():
 
 def test_the_stages_of_a_normal():
     c, d = map(float, says("$c=99$ and $d=10$"))
+    x = np.linspace(-9, 9, 2001)
+    prior = norm.pdf(x)
 
     def normaliser(b):
-        return quad(lambda x: norm.pdf(x) * np.exp(-b * c * x**2 / 2), -9, 9, points=[0])[0] ** d
+        return np.trapezoid(prior * np.exp(-b * c * x**2 / 2), x) ** d
 
     def share(old, new):
         return normaliser(new) ** 2 / (normaliser(old) * normaliser(2 * new - old))

@@ -143,9 +143,9 @@ def _slipped_chain(
 EXERCISES = [
     Exercise(
         solution=outline_gradient,
-        working="""The log-likelihood's derivative with respect to hᵢ is (xᵢ − hᵢ)/σ². The logistic
-function has the derivative h(1 − h), and its argument has the derivative Bᵢₖ/b with respect to θₖ.
-Multiply the three, sum over the pixels, and add the prior's −θₖ/ωₖ².""",
+        working="""The log-likelihood's derivative with respect to hᵢ is (xᵢ − hᵢ)/σ². The
+logistic function has the derivative h(1 − h), and its argument has the derivative Bᵢₖ/b with
+respect to θₖ. Multiply the three, sum over the pixels, and add the prior's −θₖ/ωₖ².""",
         cases=_rings,
         hints=[
             "Use the chain rule from log p̃ to hᵢ, and from hᵢ to θₖ. The logistic function "
@@ -178,7 +178,7 @@ pair of evaluations, which is why differences check a gradient but are a slow wa
         ),
         atol=1e-8,
         hints=[
-            "Change one coordinate at a time. The rows of `delta * np.eye(len(theta))` are the steps.",
+            "Change one coordinate at a time, by a row of `delta * np.eye(len(theta))`.",
             "For each step, compute `(log_target(theta + step) - log_target(theta - step)) / "
             "(2 * delta)`. Compare these numbers with `gradient(theta)`.",
         ],
