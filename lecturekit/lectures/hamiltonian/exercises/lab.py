@@ -46,7 +46,7 @@ def hamiltonian_chain(
     log_target: Callable, move: Callable, theta: Array, momenta: Array, uniforms: Array
 ) -> Array:
     draws = []
-    for v, uniform in zip(momenta, uniforms, strict=False):
+    for v, uniform in zip(momenta, uniforms, strict=True):
         candidate, v_new = move(theta, v)
         H = v @ v / 2 - log_target(theta)
         H_new = v_new @ v_new / 2 - log_target(candidate)
@@ -242,8 +242,8 @@ rejects a trajectory that overflowed.""",
                 "not redrawn": "You keep the old momentum, so the energy hardly changes. Step t "
                 "starts with the new momenta[t].",
                 "no kinetic": "You left out the kinetic energy. H is −log p̃(θ) + ½‖v‖².",
-                "always": "You accept every candidate. Leapfrog does not conserve H exactly, so the "
-                "Metropolis test is needed.",
+                "always": "You accept every candidate. Leapfrog does not conserve H exactly, so "
+                "the Metropolis test is needed.",
                 "upside down": "The ratio is upside down. Its logarithm is H − H′, old minus new.",
                 "no log": "You compare the uniform number with the log of the ratio. Take its log.",
                 "nan": "You accept a candidate whose energy is NaN. Every comparison with NaN is "
