@@ -27,7 +27,14 @@ from lecturekit.lectures.hamiltonian.paths import (
     tree_axes,
 )
 from lecturekit.lectures.hamiltonian.pictures import SIMULATED, specimen
-from lecturekit.lectures.hamiltonian.toys import MASSES, PLANES, LogGamma, Normal, mass_factor
+from lecturekit.lectures.hamiltonian.toys import (
+    MASSES,
+    PLANES,
+    THROWS,
+    LogGamma,
+    Normal,
+    mass_factor,
+)
 from lecturekit.lectures.hamiltonian.trajectories import DEEPEST, plain_hmc, simulate, tree_from
 
 __all__ = [
@@ -37,6 +44,7 @@ __all__ = [
     "MEASUREMENTS",
     "PLANES",
     "SIMULATED",
+    "THROWS",
     "LogGamma",
     "Normal",
     "at_equal_cost",

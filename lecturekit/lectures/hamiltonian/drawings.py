@@ -16,6 +16,7 @@ from lecturekit.plot.basics import iteration_axes, legend_above, plain_ticks
 
 DRAWS = plot.style("posterior", linestyle="", marker="o", markersize=4, markeredgewidth=0)
 DIVERGED = plot.style("mistake", linestyle="", marker="x", markersize=6, markeredgewidth=1.4)
+BARS = plot.style("posterior", linestyle="", marker="s", markersize=9, alpha=0.4)
 MODE = plot.style("truth", linestyle="", marker="+", markersize=12)
 NECK = 0.04  # values of λ below this count as the funnel's neck
 
@@ -41,7 +42,7 @@ def draw_typical(axes: Sequence[Axes], d: int) -> str:
     axes[1].plot(best, rate, **plot.style("estimate", marker="o", markersize=9))
     low, high = distance_quantiles(d, np.array([0.025, 0.975]))
     return (
-        f"95% of the probability lies between {low:.1f} and {high:.1f} from the mode. "
+        f"95% of the probability lies between {low:.1f} and {high:.1f} from the mode.\n"
         f"The best step size is near {best:.2f}, and accepts {rate:.0%}."
     )
 
@@ -61,9 +62,7 @@ def draw_funnel(axes: Sequence[Axes], model: Centred | NonCentred, run: PlainCha
     plot.curve(axes[1], grid, np.maximum(density, 1e-9), "truth")
     axes[1].set(yscale="log", xlim=(-6, 2), ylim=(1e-3, 100), xlabel="log λ", ylabel="density")
     plain_ticks(axes[1].yaxis, [0.001, 0.01, 0.1, 1])
-    legend_above(
-        axes[1], {"draws": plot.style("posterior", alpha=0.4, linewidth=8), "exact": "truth"}
-    )
+    legend_above(axes[1], {"draws": BARS, "exact": "truth"})
     agreement = f"R-hat {rhat(log_scale):.3f}" if np.ptp(log_scale) else "No moves"
     counts = (
         f"{agreement}, and {len(diverged):,} divergences\n"
@@ -92,7 +91,7 @@ def draw_cooling(axes: Sequence[Axes], history: Sequence[cooling.Snapshot]) -> s
     """The last snapshot's particles, with areas in proportion to their weights."""
     now, steps = history[-1], range(len(history))
     theta, copies = np.unique(now.theta, axis=0, return_inverse=True)
-    areas = 9 * len(now.theta) * np.bincount(copies.ravel(), now.weights)
+    areas = 5000 * np.bincount(copies.ravel(), now.weights)
     axes[0].scatter(*theta.T, areas.clip(max=900), DRAWS["color"], alpha=0.5, linewidths=0)
     axes[0].plot(*cooling.MODES.T, **MODE)
     plot.curve(axes[1], steps, [each.beta for each in history], "likelihood")

@@ -83,7 +83,7 @@ def tree_axes(axes: Sequence[Axes], target: Target) -> None:
     """The target, and axes with one row for each doubling."""
     shade(axes[0], target, target.limits * WIDER)
     legend_above(axes[0], {"earlier": OLDER, "newest": PATH, "discarded": DISCARDED, "draw": END})
-    axes[1].set(xlim=(-70, 70), ylim=(DEEPEST + 0.5, -0.5), yticks=range(DEEPEST + 1))
+    axes[1].set(xlim=(-50, 50), ylim=(DEEPEST + 0.5, -0.5), yticks=range(DEEPEST + 1))
     axes[1].set(xlabel="leapfrog steps from the start", ylabel="doubling")
     axes[1].axvline(0, **plot.style("data", linewidth=1))
 
@@ -113,7 +113,7 @@ def draw_tree(axes: Sequence[Axes], transition: Transition, s: float, shown: int
         "That is the limit.": True,
     }
     reason = next(text for text, holds in reasons.items() if holds)
-    return f"{count} {reason} Points to draw from: {len(transition.tree.points)}."
+    return f"{count} {reason}\nPoints to draw from: {len(transition.tree.points)}."
 
 
 def _side(ends: dict[int, Point], first: Point, s: float) -> int:
@@ -128,7 +128,9 @@ def _side(ends: dict[int, Point], first: Point, s: float) -> int:
 
 def mass_axes(axes: Sequence[Axes]) -> None:
     """Axes for x and for u."""
-    for ax, name, title in zip(axes, "xu", ["the target", "what leapfrog sees"], strict=True):
+    for ax, name, title in zip(
+        axes, "xu", ["the target", "after the change of variables"], strict=True
+    ):
         ax.set(xlim=(-4.5, 4.5), ylim=(-3.3, 3.3), title=title)
         ax.set(xlabel=f"{name}₁", ylabel=f"{name}₂")
 

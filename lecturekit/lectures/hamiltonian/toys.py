@@ -13,6 +13,12 @@ PLANES = {
     "banana": targets.banana(),
     "donut": targets.donut(),
 }
+# In each plane, a start and the tip of its momentum's arrow.
+THROWS = {
+    "correlated": [(-1.5, -1.8), (-0.5, 0.0)],
+    "banana": [(-1.5, 1.5), (-0.7, -0.3)],
+    "donut": [(-2.8, 0.0), (-2.4, 1.8)],
+}
 MASSES = ["identity", "diagonal", "dense"]
 
 

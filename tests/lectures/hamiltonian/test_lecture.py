@@ -160,7 +160,7 @@ def test_each_form_is_the_stated_model(form):
 
 def test_a_good_rhat_with_divergences():
     runs = [funnel_run(seed) for seed in SEEDS]
-    (limit,) = says("R-hat is at most 1.01")
+    (limit,) = says("is at most 1.01")
     grid, _, cdf = exact_log_scale(1)
     neck = np.interp(np.log(NECK), grid, cdf)
     assert says(r"miss the 1% of the posterior that has $\lambda<0.04$") == [neck, NECK]
