@@ -1,6 +1,7 @@
 """Drawings of the typical set, the funnel and the tempered particles."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +16,7 @@ from lecturekit.lectures.hamiltonian.trajectories import PlainChains
 from lecturekit.plot.basics import iteration_axes, legend_above, plain_ticks
 
 DRAWS = plot.style("posterior", linestyle="", marker="o", markersize=4, markeredgewidth=0)
+FAINT_DRAWS: dict[str, Any] = DRAWS | {"markersize": 2.5, "alpha": 0.5}
 DIVERGED = plot.style("mistake", linestyle="", marker="x", markersize=6, markeredgewidth=1.4)
 BARS = plot.style("posterior", linestyle="", marker="s", markersize=9, alpha=0.4)
 MODE = plot.style("truth", linestyle="", marker="+", markersize=12)
@@ -53,7 +55,7 @@ def draw_funnel(axes: Sequence[Axes], model: Centred | NonCentred, run: PlainCha
     The counts are in the picture, and not in the readout, because they depend on rounding.
     """
     some, diverged = run.draws[:, ::4].reshape(-1, run.draws.shape[2]), run.divergent_starts
-    axes[0].plot(model.groups(some)[:, -1], some[:, 0], **DRAWS | {"markersize": 2.5, "alpha": 0.5})
+    axes[0].plot(model.groups(some)[:, -1], some[:, 0], **FAINT_DRAWS)
     axes[0].plot(model.groups(diverged)[:, -1], diverged[:, 0], **DIVERGED)
     axes[0].set(xlim=(-3, 3.5), ylim=(-6, 2), xlabel="z₃", ylabel="log λ")
     legend_above(axes[0], {"draws": DRAWS, "start of a divergence": DIVERGED})
@@ -92,7 +94,9 @@ def draw_cooling(axes: Sequence[Axes], history: Sequence[cooling.Snapshot]) -> s
     now, steps = history[-1], range(len(history))
     theta, copies = np.unique(now.theta, axis=0, return_inverse=True)
     areas = 5000 * np.bincount(copies.ravel(), now.weights)
-    axes[0].scatter(*theta.T, areas.clip(max=900), DRAWS["color"], alpha=0.5, linewidths=0)
+    axes[0].scatter(
+        theta[:, 0], theta[:, 1], areas.clip(max=900), DRAWS["color"], alpha=0.5, linewidths=0
+    )
     axes[0].plot(*cooling.MODES.T, **MODE)
     plot.curve(axes[1], steps, [each.beta for each in history], "likelihood")
     plot.curve(axes[1], steps, [each.larger_mass for each in history], "estimate", marker=".")

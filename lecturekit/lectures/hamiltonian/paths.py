@@ -22,6 +22,7 @@ OLDER = PATH | {"color": plot.colour("posterior")}
 DISCARDED = PATH | {"color": plot.colour("data"), "linestyle": "dotted"}
 PIECES = 12  # into which each step is cut, to draw it up to the edge of the axes
 WIDER = np.array([[1.55], [1]])  # so that a circle looks round
+BAR: dict[str, Any] = {"marker": "", "linewidth": 9, "linestyle": "solid", "solid_capstyle": "butt"}
 SHADES = ["#e8f1f8", "#cfe3f1", "#b0d2e9", "#8fbfdf"]
 
 
@@ -96,10 +97,9 @@ def draw_tree(axes: Sequence[Axes], transition: Transition, s: float, shown: int
         side = _side(ends, new.points[0], s)
         look = DISCARDED if new.turned or new.diverged else PATH if row == shown else OLDER
         draw_path(axes[0], np.array([point.x for point in [ends[side], *new.points]]), look)
-        bar = {"marker": "", "linewidth": 9, "linestyle": "solid", "solid_capstyle": "butt"}
-        axes[1].plot([reach[-1], reach[1]], [row, row], **OLDER | bar | {"alpha": 0.35})
+        axes[1].plot([reach[-1], reach[1]], [row, row], **OLDER | BAR, alpha=0.35)
         before, reach[side] = reach[side], reach[side] + side * len(new.points)
-        axes[1].plot([before, reach[side]], [row, row], **look | bar)
+        axes[1].plot([before, reach[side]], [row, row], **look | BAR)
         ends[side] = new.points[-1]
     steps = reach[1] - reach[-1]
     count = f"Doubling {shown}: {steps} leapfrog step{'s' * (steps != 1)} so far."

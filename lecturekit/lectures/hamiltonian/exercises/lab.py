@@ -71,7 +71,7 @@ def _slipped_gradient(
     h = 1 / (1 + np.exp((D - B @ theta) / b))
     slopes = (x - h) * (1 if slip == "no slope" else h * (1 - h)) / (1 if slip == "no b" else b)
     likelihood = B.T @ slopes / (sigma if slip == "sd" else sigma**2)
-    prior = -theta / {"no prior": np.inf, "prior sd": prior_sd}.get(slip, prior_sd**2)
+    prior = 0 if slip == "no prior" else -theta / prior_sd ** (1 if slip == "prior sd" else 2)
     return (likelihood + prior) * (-1 if slip == "sign" else 1)
 
 
