@@ -18,7 +18,7 @@ PATH = plot.style("proposal", linestyle="solid", marker=".", linewidth=2, marker
 DOT: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 9}
 END = plot.style("estimate", **DOT)
 BACK = plot.style("truth", linewidth=1.8)
-OLDER = PATH | {"color": plot.colour("posterior")}
+OLDER: dict[str, Any] = PATH | {"color": plot.colour("posterior")}
 DISCARDED = PATH | {"color": plot.colour("data"), "linestyle": "dotted"}
 PIECES = 12  # into which each step is cut, to draw it up to the edge of the axes
 WIDER = np.array([[1.55], [1]])  # so that a circle looks round

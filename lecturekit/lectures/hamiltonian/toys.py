@@ -66,4 +66,4 @@ def walk_acceptance(d: int, s: Array) -> Array:
 def mass_factor(covariance: Array, mass: str) -> Array:
     """A, where A Aᵀ = M⁻¹ is the identity, the diagonal of the covariance, or all of it."""
     choices = np.eye(len(covariance)), np.diag(np.diag(covariance)), covariance
-    return np.linalg.cholesky(choices[MASSES.index(mass)])
+    return np.asarray(np.linalg.cholesky(choices[MASSES.index(mass)]), float)
