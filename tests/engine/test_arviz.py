@@ -1,5 +1,6 @@
 """ArviZ itself takes what `.to_arviz()` gives."""
 
+import arviz
 import numpy as np
 import pytest
 from matplotlib import pyplot
@@ -7,7 +8,6 @@ from scipy import stats
 
 import lecturekit as lk
 
-arviz = pytest.importorskip("arviz")
 gamma = lk.targets.gamma(3)
 
 SAMPLERS = {
