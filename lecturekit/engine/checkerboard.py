@@ -3,11 +3,13 @@
 Pad each row with zeros to an odd width and lay the rows end to end: the black pixels are then the
 even entries, and the white ones the odd. Each colour is kept as an array of its own, in which the
 four neighbours of the other colour are four shifted slices. The zeros make the borders free.
+A stack of images (k, h, w), such as one for each label, keeps its first axis throughout.
 """
 
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from types import EllipsisType
 from typing import Any, Self
 
 import numpy as np
@@ -25,8 +27,8 @@ class Group:
     """Consecutive pixels of one colour, with the padding among them. No two are neighbours."""
 
     colour: int
-    place: tuple[int, slice]  # within a board's values
-    neighbours: list[tuple[int, slice]]
+    place: tuple[EllipsisType, int, slice]  # within a board's values
+    neighbours: list[tuple[EllipsisType, int, slice]]
     padding: NDArray[np.intp]  # within the group
 
 
@@ -37,12 +39,12 @@ class Checkerboard:
     """
 
     def __init__(self, image: NDArray[Any]) -> None:
-        self.shape = h, w = image.shape
+        self.shape = h, w = image.shape[-2:]
         self._width = (w + 1) | 1
         self._rows = h + 4 + h % 2  # two spare rows at each end, and an even number in all
         self.values = self._split(image)
         is_padding = ~self._split(np.ones(self.shape, bool))
-        first, stop = self._width, self.values.shape[1] - self._width
+        first, stop = self._width, self.values.shape[-1] - self._width
         edges = np.linspace(first, stop, math.ceil((stop - first) / GROUP_SIZE) + 1, dtype=int)
         self.groups = [
             self._group(colour, *span, is_padding)
@@ -58,7 +60,7 @@ class Checkerboard:
         group = self._as_group(i)
         pixels = self.values[group.place]
         pixels[:] = values
-        pixels[group.padding] = 0
+        pixels.T[group.padding] = 0
 
     def neighbour_sum(self, i: int | Group) -> NDArray[Any]:
         """For each of these pixels, the sum of the pixels left, right, above and below."""
@@ -67,8 +69,13 @@ class Checkerboard:
         total = values[left] + values[right]
         total += values[above]
         total += values[below]
-        total[group.padding] = 0
+        total.T[group.padding] = 0
         return total
+
+    def weighted_neighbour_sum(self, i: Group, weights: "Checkerboard") -> NDArray[Any]:
+        """The same sum, with weights from a stack of four boards, one for each neighbour."""
+        terms = (w * self.values[j] for w, j in zip(weights[i], i.neighbours, strict=True))
+        return sum(terms, start=next(terms))
 
     def holding(self, values: NDArray[Any]) -> Self:
         """A board of the same shape, with other values that are laid out as these are."""
@@ -83,22 +90,24 @@ class Checkerboard:
     def image(self) -> NDArray[Any]:
         """The pixels back in their places, read-only, shape (h, w)."""
         h, w = self.shape
-        flat = np.empty(self.values.size, self.values.dtype)
-        flat[0::2], flat[1::2] = self.values
-        image = flat.reshape(self._rows, self._width)[2 : 2 + h, :w].copy()
+        stack = self.values.shape[:-2]
+        flat = np.empty((*stack, self._rows * self._width), self.values.dtype)
+        flat[..., 0::2], flat[..., 1::2] = self.values[..., BLACK, :], self.values[..., WHITE, :]
+        image = flat.reshape(*stack, self._rows, self._width)[..., 2 : 2 + h, :w].copy()
         freeze(image)
         return image
 
     def _split(self, image: NDArray[Any]) -> NDArray[Any]:
         h, w = self.shape
-        padded = np.zeros((self._rows, self._width), image.dtype)
-        padded[2 : 2 + h, :w] = image
-        return padded.reshape(-1, 2).T.copy()
+        stack = image.shape[:-2]
+        padded = np.zeros((*stack, self._rows, self._width), image.dtype)
+        padded[..., 2 : 2 + h, :w] = image
+        return padded.reshape(*stack, -1, 2).mT.copy()
 
     def _group(self, colour: int, first: int, stop: int, is_padding: NDArray[np.bool_]) -> Group:
-        half, place = self._width // 2, (colour, slice(first, stop))
+        half, place = self._width // 2, (..., colour, slice(first, stop))
         shifts = colour - 1, colour, colour - 1 - half, colour + half
-        neighbours = [(1 - colour, slice(first + by, stop + by)) for by in shifts]
+        neighbours = [(..., 1 - colour, slice(first + by, stop + by)) for by in shifts]
         return Group(colour, place, neighbours, np.flatnonzero(is_padding[place]))
 
     def _as_group(self, i: int | Group) -> Group:

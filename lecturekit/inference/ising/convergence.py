@@ -35,21 +35,28 @@ def depends_on_start(h: Array, J: float, sweeps: int) -> list[str]:
             gibbs_sweep(s, field, J, rng)
         if np.array_equal(upper.values, lower.values):
             return []
-    differ = upper.image() != lower.image()
-    squares = sliding_window_view(differ, np.minimum(h.shape, SQUARE_SIDE)).all(axis=(2, 3))
+    return chains_differ(upper.image() != lower.image(), sweeps)
+
+
+def chains_differ(differ: NDArray[np.bool_], sweeps: int) -> list[str]:
+    """Judge the pixels at which two chains with the same random numbers have not met."""
+    squares = sliding_window_view(differ, np.minimum(differ.shape, SQUARE_SIDE)).all(axis=(2, 3))
     if differ.mean() <= LARGEST_SHARE and not squares.any():
         return []
     row, column = np.argwhere(squares if squares.any() else differ)[0]
     return [
         f"The mean still depends on the start: after {sweeps:,} sweeps, chains from opposite "
-        f"starts differ at {differ.sum():,} of {h.size:,} pixels, such as row {row}, column "
+        f"starts differ at {differ.sum():,} of {differ.size:,} pixels, such as row {row}, column "
         f"{column}. Run more sweeps, though with a strong coupling and a weak field no practical "
         "number is enough."
     ]
 
 
-def imprecise_mean(draws: NDArray[np.int8], mean: Array, n: int) -> list[str]:
-    """Compare the two halves of `draws`, which were kept from the n sweeps that gave `mean`."""
+def imprecise_mean(draws: NDArray[np.int8], mean: Array, n: int, unit: float = 1) -> list[str]:
+    """Compare the two halves of `draws`, which were kept from the n sweeps that gave `mean`.
+
+    The draws are spins, and an error of 1 in their mean is reported as `unit`.
+    """
     if n < LEAST_DRAWS:
         return [
             f"Fewer than {LEAST_DRAWS} sweeps after the warm-up are too few to judge. Run more."
@@ -63,6 +70,7 @@ def imprecise_mean(draws: NDArray[np.int8], mean: Array, n: int) -> list[str]:
     if variance <= LARGEST_ERROR**2:
         return []
     return [
-        f"The mean has not settled: its two halves show an error of about {variance**0.5:.2f} "
-        f"a pixel, which is above {LARGEST_ERROR}. Run more sweeps."
+        f"The mean has not settled: its two halves show an error of about "
+        f"{unit * variance**0.5:.2f} a pixel, which is above {unit * LARGEST_ERROR}. "
+        "Run more sweeps."
     ]

@@ -12,7 +12,7 @@ from lecturekit.engine.ascent import MAX_ITER, TOL, Fit
 from lecturekit.engine.checkerboard import Checkerboard
 from lecturekit.engine.replay import ascend_with_replay
 from lecturekit.inference.ising.grids import as_grid, as_noisy_spins
-from lecturekit.inference.ising.run import IsingRun, run_gibbs
+from lecturekit.inference.ising.run import IsingRun, as_run_length, run_gibbs
 from lecturekit.inference.ising.steps import (
     entropy,
     icm_sweep,
@@ -21,7 +21,7 @@ from lecturekit.inference.ising.steps import (
     spins,
 )
 from lecturekit.support.arrays import Array, Seed, read_only
-from lecturekit.support.inputs import as_count, as_generator, as_number
+from lecturekit.support.inputs import as_generator, as_number
 from lecturekit.support.summary import brief
 
 # The means of q, and its entropy. ICM's spins are a q whose entropy is 0.
@@ -62,10 +62,7 @@ class Ising:
         warmup: how many of the first sweeps to leave out of the mean; a fifth, unless given.
         start: ±1 for each pixel; unless given, the sign of the field, and random where that is 0.
         """
-        sweeps, rng = as_count(sweeps, "sweeps"), as_generator(rng)
-        warmup = sweeps // 5 if warmup is None else as_count(warmup, "warmup", least=0)
-        if warmup >= sweeps:
-            raise ValueError(f"warmup={warmup} leaves none of the {sweeps} sweeps to average.")
+        (sweeps, warmup), rng = as_run_length(sweeps, warmup), as_generator(rng)
         if start is None:
             coins = rng.integers(2, size=self.field.shape, dtype=bool)
             s = spins((self.field > 0) | (coins & (self.field == 0)))

@@ -1,5 +1,6 @@
-"""A Gibbs run on the Ising model: the mean of all its sweeps, and as many draws as fit."""
+"""Gibbs runs on an image: the mean of all the sweeps, and as many draws as fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,24 +18,55 @@ from lecturekit.support.inputs import as_count
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IsingRun:
-    """`mean` (h, w) estimates E[s] from every sweep after the warm-up.
+class ImageRun:
+    """`draws[i]` is the picture after sweep `kept[i]`, from the start, sweep 0, to the last.
 
-    `draws[i]` is the picture after sweep `kept[i]`, from the start, sweep 0, to the last.
     A short run keeps every sweep, and a long one keeps evenly spaced ones.
     """
 
-    mean: Array
-    draws: NDArray[np.int8]
+    draws: NDArray[Any]
     kept: NDArray[np.intp]
     warmup: int
-    _field: Array
-    _coupling: float
 
     @property
     def sweeps(self) -> int:
         """The length of the run, with its warm-up."""
         return int(self.kept[-1])
+
+    @property
+    def problems(self) -> list[str]:
+        """Each reason not to trust the run's averages. Empty if the checks found none."""
+        return list(self._problems)
+
+    def _check(self, forgotten_by: int, averaged: int) -> list[str]:
+        """The problems of a run that must have forgotten its start by this sweep."""
+        raise NotImplementedError
+
+    @cached_property
+    def _problems(self) -> list[str]:
+        n = self.sweeps - self.warmup
+        # A start that is forgotten within a tenth of the averaged sweeps hardly moves the mean.
+        return self._check(self.warmup + n // 10 + 1, n)
+
+    def _after_warmup(self) -> NDArray[Any]:
+        return self.draws[self.kept.searchsorted(self.warmup, side="right") :]
+
+    def _summary(self, finding: str) -> str:
+        h, w = self.draws.shape[1:]
+        heading = (
+            f"{self.sweeps:,} Gibbs sweeps on {h}×{w} pixels, {self.warmup:,} of them warm-up; "
+            f"{len(self.draws):,} draws kept."
+        )
+        return "\n".join([heading, finding, *warning(self.problems)])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IsingRun(ImageRun):
+    """`mean` (h, w) estimates E[s] from every sweep after the warm-up."""
+
+    mean: Array
+    _field: Array
+    _coupling: float
 
     def mean_until(self, sweep: int) -> Array:
         """The mean of the kept draws up to this sweep, with the same share left out as warm-up."""
@@ -45,36 +77,30 @@ class IsingRun:
         draws = self.draws[min(first, stop - 1) : stop]
         return draws.sum(axis=0, dtype=np.int16) / len(draws)
 
-    @property
-    def problems(self) -> list[str]:
-        """Each reason not to trust `mean`. Empty if the checks found none."""
-        return list(self._problems)
-
     def to_arviz(self) -> Any:
         """The kept draws after the warm-up, as one chain of "s" for ArviZ."""
         return as_arviz(posterior={"s": self._after_warmup()[None]})
 
-    def _after_warmup(self) -> NDArray[np.int8]:
-        return self.draws[self.kept.searchsorted(self.warmup, side="right") :]
-
-    @cached_property
-    def _problems(self) -> list[str]:
-        n = self.sweeps - self.warmup
+    def _check(self, forgotten_by: int, averaged: int) -> list[str]:
         return [
-            # A start that is forgotten within a tenth of the averaged sweeps hardly moves the mean.
-            *depends_on_start(self._field, self._coupling, self.warmup + n // 10 + 1),
-            *imprecise_mean(self._after_warmup(), self.mean, n),
+            *depends_on_start(self._field, self._coupling, forgotten_by),
+            *imprecise_mean(self._after_warmup(), self.mean, averaged),
         ]
 
     def __repr__(self) -> str:
-        h, w = self.mean.shape
         unsure = np.mean(np.abs(self.mean) < 0.8)
-        lines = [
-            f"{self.sweeps:,} Gibbs sweeps on {h}×{w} pixels, {self.warmup:,} of them warm-up; "
-            f"{len(self.draws):,} draws kept.",
-            f"Mean spin {self.mean.mean():.3f}; {unsure:.1%} of pixels have 0.1 < P(s = +1) < 0.9.",
-        ]
-        return "\n".join(lines + warning(self.problems))
+        return self._summary(
+            f"Mean spin {self.mean.mean():.3f}; {unsure:.1%} of pixels have 0.1 < P(s = +1) < 0.9."
+        )
+
+
+def as_run_length(sweeps: int, warmup: int | None) -> tuple[int, int]:
+    """The number of sweeps, and how many of them are warm-up: a fifth, unless given."""
+    sweeps = as_count(sweeps, "sweeps")
+    warmup = sweeps // 5 if warmup is None else as_count(warmup, "warmup", least=0)
+    if warmup >= sweeps:
+        raise ValueError(f"warmup={warmup} leaves none of the {sweeps} sweeps to average.")
+    return sweeps, warmup
 
 
 def run_gibbs(
@@ -87,24 +113,38 @@ def run_gibbs(
 ) -> IsingRun:
     """Run one chain from the spins `start`."""
     first, h = Checkerboard(start), Checkerboard(field)
+    draws, kept, mean = run_sweeps(
+        lambda s: gibbs_sweep(s, h, coupling, rng), first, Checkerboard.image, sweeps, warmup, rng
+    )
+    return IsingRun(draws, kept, warmup, mean, field, coupling)
 
-    def step(s: Checkerboard, rng: np.random.Generator) -> tuple[Checkerboard, None]:
-        s = s.copy()
-        gibbs_sweep(s, h, coupling, rng)
-        return s, None
+
+def run_sweeps(
+    sweep: Callable[[Checkerboard], None],
+    first: Checkerboard,
+    show: Callable[[Checkerboard], NDArray[Any]],
+    sweeps: int,
+    warmup: int,
+    rng: np.random.Generator,
+) -> tuple[NDArray[Any], NDArray[np.intp], Array]:
+    """Repeat a sweep that works in place. Gives the kept draws, their sweeps, and the mean."""
+
+    def step(board: Checkerboard, _: np.random.Generator) -> tuple[Checkerboard, None]:
+        board = board.copy()
+        sweep(board)
+        return board, None
 
     run = run_chain(
         step,
         [first],
         sweeps - warmup,
         warmup=warmup,
-        record=lambda s, _: {"s": s.image()},
+        record=lambda board, _: {"draw": show(board)},
         thin=True,
-        average=lambda s: s.values,
+        average=lambda board: board.values,
         rng=rng,
     )
     assert run.mean is not None
     kept = np.add(run.kept, warmup)
     freeze(kept)
-    mean = first.holding(run.mean).image()
-    return IsingRun(mean, run.records["s"][0], kept, warmup, field, coupling)
+    return run.records["draw"][0], kept, first.holding(run.mean).image()
