@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 import lecturekit as lk
 from benchmarks.mixtures import clusters
+from benchmarks.random_fields import composite
 from lecturekit.support.progress import silent
 
 vi = lk.variational
@@ -106,6 +107,23 @@ def black_box(steps=200, draws=10):
 
 def ising(pixels):
     return lk.Ising(noise(100, pixels // 100), 0.5)
+
+
+def potts(method, pixels=10_000, k=3, **options):
+    """Noisy stripes, whose width does not depend on the size."""
+    stripes = np.eye(k)[np.arange(pixels // 100) // 20 % k]
+    return partial(getattr(lk.Potts(noise(100, pixels // 100, k) + stripes, 1), method), **options)
+
+
+def stereo(pixels=20_000, disparities=16):
+    left = noise(100, pixels // 100)
+    return partial(lk.stereo, left, np.roll(left, -5, axis=1), disparities - 1)
+
+
+def cut_out(pixels):
+    h = round((pixels / 1.5) ** 0.5)
+    image, _, scribbles = composite("chelsea", "coffee", "blob", h, pixels // h)
+    return partial(lk.segment_image, image, 2, scribbles=scribbles, rng=0)
 
 
 # The row's name, the usual size, the power of the size that the job needs, and the job.
@@ -253,6 +271,24 @@ JOBS = [
     ("Ising.gibbs, sweeps", 200, 1, lambda t: partial(ising(2500).gibbs, t, rng=0)),
     ("Ising.icm, pixels", 40_000, 1, lambda n: partial(ising(n).icm, **STEPS)),
     ("Ising.mean_field, pixels", 40_000, 1, lambda n: partial(ising(n).mean_field, **STEPS)),
+    *(
+        row
+        for method, options in {
+            "gibbs": {"sweeps": 10, "rng": 0},
+            "icm": {"max_iter": 3},
+            "mean_field": STEPS,
+            "belief_propagation": {"max_iter": 2},
+            "graph_cut": {"max_iter": 3},
+        }.items()
+        for job in [partial(potts, method, **options)]
+        for row in [
+            (f"Potts.{method}, pixels", 10_000, 1, job),
+            (f"Potts.{method}, labels", 3, 1, partial(job, 10_000)),
+        ]
+    ),
+    ("stereo, pixels", 20_000, 1, stereo),
+    ("stereo, disparities", 16, 1, partial(stereo, 20_000)),
+    ("segment_image with scribbles, pixels", 60_000, 1, cut_out),
 ]
 
 

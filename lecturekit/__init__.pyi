@@ -37,6 +37,8 @@ from .inference.mixtures.kmeans import kmeans as kmeans
 from .inference.mixtures.model import GaussianMixture as GaussianMixture
 from .inference.mixtures.prior import MixturePrior as MixturePrior
 from .inference.mixtures.segmentation import segment_image as segment_image
+from .inference.potts.model import Potts as Potts
+from .inference.stereo.matching import stereo as stereo
 from .inference.tempering.smc import smc as smc
 from .inference.variational.cavi import cavi as cavi
 from .inference.variational_mixture.fit import fit_variational_mixture as fit_variational_mixture

@@ -1,7 +1,16 @@
 """The tables and images that the lectures use, and readers for your own."""
 
 from .columns import numeric_columns, points
-from .samples import IMAGES, TABLE_TYPES, faithful, image, image_shape, penguins, silhouette
+from .samples import (
+    IMAGES,
+    TABLE_TYPES,
+    faithful,
+    image,
+    image_shape,
+    penguins,
+    silhouette,
+    stereo_pair,
+)
 
 __all__ = [
     "IMAGES",
@@ -13,4 +22,5 @@ __all__ = [
     "penguins",
     "points",
     "silhouette",
+    "stereo_pair",
 ]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from ..support.arrays import Array
 from .columns import whole_table
@@ -34,6 +35,17 @@ def faithful() -> pd.DataFrame:
 def penguins() -> pd.DataFrame:
     """The species and four body measurements of 342 penguins of the Palmer Archipelago."""
     return whole_table(FILES / "penguins.csv")
+
+
+def stereo_pair() -> tuple[Array, Array, Array]:
+    """A motorcycle from the left and the right, each (250, 370, 3), and the true disparities.
+
+    The disparities are for the left image, in pixels, and NaN where they are unknown.
+    """
+    left, right = (image(FILES / f"motorcycle_{side}.png") for side in ("left", "right"))
+    with Image.open(FILES / "motorcycle_disparity.png") as file:
+        stored = np.asarray(file)
+    return left, right, np.where(stored > 0, stored / 256, np.nan)
 
 
 def image(

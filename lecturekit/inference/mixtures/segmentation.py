@@ -1,20 +1,22 @@
 """Segment an image by fitting a mixture to its colours."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lecturekit.inference.cut_out.strokes import CutOut, cut_out
 from lecturekit.inference.mixtures.fit import MixtureFit, Options, fit_points
 from lecturekit.inference.mixtures.limits import independent_columns
 from lecturekit.inference.mixtures.model import GaussianMixture
 from lecturekit.inference.mixtures.prior import weak_prior
 from lecturekit.inference.mixtures.starts import start_mixture
 from lecturekit.inference.mixtures.steps import e_step
+from lecturekit.inference.potts.model import Potts
 from lecturekit.support.arrays import Array
 from lecturekit.support.images import as_image
-from lecturekit.support.inputs import as_count, as_generator, as_weights
+from lecturekit.support.inputs import as_count, as_generator, as_number, as_weights
 from lecturekit.support.memory import require_memory
 
 # A gain this small for each pixel moves very few labels.
@@ -34,17 +36,54 @@ class Segmentation:
         return f"{h} × {w} pixels in {k} segments. {self.fit}"
 
 
-def segment_image(image: ArrayLike, k: int, **options: Any) -> Segmentation:
+@overload
+def segment_image(
+    image: ArrayLike,
+    k: int,
+    smoothness: float | None = None,
+    scribbles: None = None,
+    **options: Any,
+) -> Segmentation: ...
+
+
+@overload
+def segment_image(
+    image: ArrayLike,
+    k: int,
+    smoothness: float | None = None,
+    scribbles: ArrayLike = ...,
+    **options: Any,
+) -> CutOut: ...
+
+
+def segment_image(
+    image: ArrayLike,
+    k: int,
+    smoothness: float | None = None,
+    scribbles: ArrayLike | None = None,
+    **options: Any,
+) -> Segmentation | CutOut:
     """Fit k Gaussians to the pixels' colours, with any of the options of `fit_mixture`.
 
     The weak prior is the default, because runs of identical pixels invite collapse.
+
+    smoothness: the coupling of a Potts prior on the labels. Unless given, it is 0, or
+        √(h w) / 10 with scribbles.
+    scribbles: labels (h, w), −1 where unmarked. Each label then has a mixture of its own, the
+        coupling is weaker across edges in the image, and the only option is `rng`.
     """
     picture, k = as_image(image), as_count(k, "k")
+    if smoothness is not None:
+        smoothness = as_number(smoothness, "smoothness", least=0)
+    if (picture == picture[0, 0]).all():
+        raise ValueError("image is one flat colour, so there is nothing to segment.")
+    if scribbles is not None:
+        if others := sorted(options.keys() - {"rng"}):
+            raise TypeError(f"With scribbles, the only option is rng, not {others[0]}.")
+        return cut_out(picture, k, scribbles, smoothness, as_generator(options.get("rng")))
     h, w = picture.shape[:2]
     require_memory(h * w * (k + 8), f"Segmenting {h} × {w} pixels with k={k}")
     colours, colour_of_pixel = distinct_rows(picture.reshape(h * w, -1))
-    if len(colours) == 1:
-        raise ValueError("image is one flat colour, so there is nothing to segment.")
     if len(colours) < k:
         raise ValueError(f"image has only {len(colours)} distinct colours, fewer than k={k}.")
 
@@ -57,7 +96,13 @@ def segment_image(image: ArrayLike, k: int, **options: Any) -> Segmentation:
         fit = fit_points(colours, k, counts, None, chosen)
     else:
         fit = _fit_with_weak_prior(colours, k, counts, chosen)
-    return Segmentation(*label_pixels(fit.params, colours, colour_of_pixel.reshape(h, w)), fit)
+    index = colour_of_pixel.reshape(h, w)
+    if not smoothness:
+        return Segmentation(*label_pixels(fit.params, colours, index), fit)
+    with np.errstate(divide="ignore"):  # an empty component has log 0
+        model = Potts(fit.params.log_joint(colours)[index], smoothness)
+    q = model.mean_field(tol=TOL_PER_PIXEL * h * w).params
+    return Segmentation(q.argmax(axis=2), q, fit)
 
 
 def _fit_with_weak_prior(colours: Array, k: int, counts: Array, options: Options) -> MixtureFit:

@@ -1,0 +1,82 @@
+"""`segment_image` with a spatial prior, against known masks."""
+
+import numpy as np
+import pytest
+
+import lecturekit as lk
+from benchmarks.random_fields import composite
+
+
+def bands(k=2, noise=0.1, h=30, w=42):
+    """Upright bands of grey, their labels, and one short stroke in each."""
+    truth = np.tile(np.arange(w) * k // w, (h, 1))
+    image = 0.2 + 0.6 * truth / (k - 1) + np.random.default_rng(0).normal(0, noise, (h, w))
+    scribbles, columns = np.full((h, w), -1), (2 * np.arange(k) + 1) * w // (2 * k)
+    scribbles[5:25, columns] = range(k)
+    return image.clip(0, 1), truth, scribbles
+
+
+def test_smoothness_removes_the_errors_of_single_pixels():
+    image, truth, _ = bands(noise=0.22)
+    plain, zero, smooth = (lk.segment_image(image, 2, s, rng=0) for s in (None, 0, 1.5))
+    assert np.array_equal(plain.responsibilities, zero.responsibilities)
+    before, after = (0.5 - abs(np.mean(s.labels == truth) - 0.5) for s in (plain, smooth))
+    assert after < before / 4
+    assert np.array_equal(smooth.labels, smooth.responsibilities.argmax(axis=2))
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("names", [("chelsea", "coffee", "blob"), ("coffee", "brick", "star")])
+def test_the_default_cuts_out_an_object(names, seed):
+    image, mask, scribbles = composite(*names, 200, 301)
+    cut = lk.segment_image(image, 2, scribbles=scribbles, rng=seed)
+    wrong = cut.labels != mask
+    assert wrong.mean() < 0.02
+    assert np.array_equal(cut.labels[scribbles >= 0], scribbles[scribbles >= 0])
+    assert np.mean(cut.responsibilities.argmax(axis=2) == cut.labels) > 0.995
+    assert cut.uncertainty[wrong].mean() > 2 * cut.uncertainty[~wrong].mean()
+    assert not cut.uncertainty[scribbles >= 0].any()
+
+
+@pytest.mark.parametrize("k", [2, 3])
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_every_format_gives_the_bands(k, noise):
+    grey, truth, scribbles = bands(k, noise)
+    whole = np.uint8(255 * grey)
+    rgba = np.dstack([whole, whole, whole, np.full_like(whole, 255)])
+    for image in grey, 255 * grey, 1e-9 * grey, whole, rgba[..., :3], rgba:
+        assert np.array_equal(lk.segment_image(image, k, scribbles=scribbles, rng=0).labels, truth)
+
+
+def test_with_no_smoothness_each_pixel_takes_its_likeliest_label():
+    image, _, scribbles = bands(noise=0.3, h=130, w=130)
+    cut = lk.segment_image(image, 2, 0, scribbles, rng=0)
+    densities = [mixture.log_density(image.ravel()) for mixture in cut.mixtures]
+    alone = np.argmax(densities, axis=0).reshape(image.shape)
+    assert np.array_equal(cut.labels, np.where(scribbles < 0, alone, scribbles))
+
+
+@pytest.mark.parametrize("shape", [(1, 8), (2, 20_000), (151, 170)])
+def test_strokes_of_one_pixel_side_by_side(shape):
+    middle = shape[1] // 2 + 1
+    truth = np.tile(np.arange(shape[1]) >= middle, (shape[0], 1))
+    scribbles = np.full(shape, -1)
+    scribbles[0, middle - 1 : middle + 1] = 0, 1
+    assert np.array_equal(lk.segment_image(truth, 2, scribbles=scribbles, rng=0).labels, truth)
+
+
+def test_bad_input_is_named():
+    image, _, scribbles = bands()
+    for arguments, message in [
+        ((image, 2, None, np.where(scribbles == 1, 1, -1)), "no stroke of label 0"),
+        ((image, 3, None, scribbles), "no stroke of label 2"),
+        ((image, 1, None, scribbles), "at least 2"),
+        ((image, 2, None, 2 * scribbles.clip(0)), "from -1 to 1"),
+        ((image, 2, None, scribbles[1:]), r"shape \(30, 42\)"),
+        ((0 * image, 2, None, scribbles), "one flat colour"),
+        ((image, 2, -1), "smoothness must be at least 0"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            lk.segment_image(*arguments)
+    with pytest.raises(TypeError, match="only option is rng"):
+        lk.segment_image(image, 2, scribbles=scribbles, restarts=2)
