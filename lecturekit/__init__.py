@@ -1,4 +1,4 @@
-"""Probabilistic inference for image analysis: the code behind the seven lectures.
+"""Probabilistic inference for image analysis: the code behind the lectures.
 
 The public names are listed in `__init__.pyi`. Each loads on first use, so the mathematics
 imports neither matplotlib nor ipywidgets.
