@@ -8,7 +8,7 @@ import numpy as np
 
 from lecturekit.engine.ascent import Fit, ascend
 from lecturekit.engine.label_kernels import pick
-from lecturekit.inference.potts.propagation import Shown
+from lecturekit.engine.shown import Shown
 from lecturekit.inference.potts.steps import (
     ENDS,
     Edges,

@@ -1,16 +1,17 @@
 """Run loopy belief propagation, keep its messages, and notice when it oscillates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from lecturekit.engine.ascent import Fit, Status
 from lecturekit.engine.label_kernels import softmax
 from lecturekit.engine.replay import ascend_with_replay
+from lecturekit.engine.shown import Shown
 from lecturekit.inference.potts.steps import (
     Edges,
     Messages,
@@ -30,24 +31,6 @@ class BeliefFit(Fit[Array]):
     """A Fit of beliefs (h, w, k). `messages[t]` holds the messages after step t."""
 
     messages: Sequence[Messages]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Shown(Sequence[Any]):
-    """A history whose entries are made from another's when they are asked for."""
-
-    states: Sequence[Any]
-    show: Callable[[Any], Any]
-
-    def __len__(self) -> int:
-        return len(self.states)
-
-    def __getitem__(self, index: Any) -> Any:
-        found = self.states[index]
-        return tuple(map(self.show, found)) if isinstance(index, slice) else self.show(found)
-
-    def __repr__(self) -> str:
-        return repr(self.states)
 
 
 def run_propagation(theta: Array, J: Edges, damping: float, max_iter: int, tol: float) -> BeliefFit:
