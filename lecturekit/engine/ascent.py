@@ -13,7 +13,7 @@ from lecturekit.support.progress import progress
 from lecturekit.support.summary import brief
 
 Params = TypeVar("Params")
-Status = Literal["converged", "max_iter", "collapsed", "decreased", "stalled"]
+Status = Literal["converged", "max_iter", "collapsed", "decreased", "stalled", "oscillating"]
 # Whether a run has converged, given its history and its objective so far.
 StoppingRule: TypeAlias = Callable[[Sequence[Any], Sequence[float]], bool]
 

@@ -163,7 +163,7 @@ def as_arviz(**groups: Mapping[str, NDArray[Any]]) -> Any:
         dims = ["chain", "draw", *(f"{name}_dim_{axis}" for axis in range(draws.ndim - 2))]
         return xarray.DataArray(draws, [*zip(dims, map(np.arange, draws.shape), strict=True)])
 
-    datasets = {
+    datasets: dict[str, Any] = {
         group: xarray.Dataset({str(name): labelled(group, name, x) for name, x in arrays.items()})
         for group, arrays in groups.items()
         if arrays

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import cast
 
 import numpy as np
 
-from lecturekit.engine.ascent import Fit, Status
+from lecturekit.engine.ascent import Fit
 from lecturekit.engine.label_kernels import softmax
 from lecturekit.engine.replay import ascend_with_replay
 from lecturekit.engine.shown import Shown
@@ -49,7 +48,7 @@ def run_propagation(theta: Array, J: Edges, damping: float, max_iter: int, tol: 
     )
     status, message = fit.status, fit.message
     if status == "max_iter" and _oscillates(fit.history):
-        status = cast(Status, "oscillating")
+        status = "oscillating"
         message = (
             f"The messages still oscillate after {max_iter} steps, so do not trust the beliefs. "
             f"Try damping={(1 + damping) / 2:g}, or another method."
