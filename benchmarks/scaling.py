@@ -19,6 +19,8 @@ from threadpoolctl import threadpool_limits
 import lecturekit as lk
 from benchmarks.mixtures import clusters
 from benchmarks.random_fields import composite
+from benchmarks.sequences import tracker
+from lecturekit.inference.expectation_propagation.clutter import Clutter
 from lecturekit.support.progress import silent
 
 vi = lk.variational
@@ -124,6 +126,17 @@ def cut_out(pixels):
     h = round((pixels / 1.5) ** 0.5)
     image, _, scribbles = composite("chelsea", "coffee", "blob", h, pixels // h)
     return partial(lk.segment_image, image, 2, scribbles=scribbles, rng=0)
+
+
+def hidden_markov(method, T, k=4):
+    chain = lk.HiddenMarkov(flat(k), (np.eye(k) + flat(k)) / 2)
+    draws = {"n": 5, "rng": 0} if method == "sample_posterior" else {}
+    return partial(getattr(chain, method), noise(T, k), **draws)
+
+
+def particle_filter(T=20, n=2000):
+    model = lambda n, rng: rng.normal(size=n), lambda x, rng: rng.normal(x), stats.norm.logpdf
+    return partial(lk.particle_filter, *model, noise(T), n, rng=0)
 
 
 # The row's name, the usual size, the power of the size that the job needs, and the job.
@@ -266,6 +279,20 @@ JOBS = [
         40_000,
         1,
         lambda n: partial(vi.fit_noise_level, ising(n).field, 0.5, **STEPS),
+    ),
+    *(
+        (f"HiddenMarkov.{method}, times", 10_000, 1, partial(hidden_markov, method))
+        for method in ["smooth", "viterbi", "sample_posterior"]
+    ),
+    ("HiddenMarkov.smooth, states", 10, 2, partial(hidden_markov, "smooth", 1000)),
+    ("StateSpace.smooth, times", 2000, 1, lambda T: partial(tracker().smooth, noise(T, 2))),
+    ("particle_filter, times", 20, 1, particle_filter),
+    ("particle_filter, particles", 2000, 1, lambda n: particle_filter(n=n)),
+    (
+        "Clutter, points",
+        20,
+        1,
+        lambda n: partial(Clutter(noise(n)).expectation_propagation, **STEPS),
     ),
     ("Ising.gibbs, pixels", 40_000, 1, lambda n: partial(ising(n).gibbs, 20, rng=0)),
     ("Ising.gibbs, sweeps", 200, 1, lambda t: partial(ising(2500).gibbs, t, rng=0)),

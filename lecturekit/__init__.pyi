@@ -23,6 +23,7 @@ from .inference.estimation.risk import fit_linear as fit_linear
 from .inference.gibbs.mixture import sample_mixture as sample_mixture
 from .inference.gibbs.own_model import gibbs as gibbs
 from .inference.hamiltonian.nuts import nuts as nuts
+from .inference.hidden_markov.model import HiddenMarkov as HiddenMarkov
 from .inference.importance.sample import importance_sample as importance_sample
 from .inference.ising.model import Ising as Ising
 from .inference.mcmc import targets as targets
@@ -37,7 +38,9 @@ from .inference.mixtures.kmeans import kmeans as kmeans
 from .inference.mixtures.model import GaussianMixture as GaussianMixture
 from .inference.mixtures.prior import MixturePrior as MixturePrior
 from .inference.mixtures.segmentation import segment_image as segment_image
+from .inference.particles.bootstrap import particle_filter as particle_filter
 from .inference.potts.model import Potts as Potts
+from .inference.state_space.model import StateSpace as StateSpace
 from .inference.stereo.matching import stereo as stereo
 from .inference.tempering.smc import smc as smc
 from .inference.variational.cavi import cavi as cavi

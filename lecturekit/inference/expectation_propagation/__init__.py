@@ -1,0 +1,1 @@
+"""Assumed-density filtering and expectation propagation."""

@@ -1,0 +1,126 @@
+"""The bootstrap particle filter, for a user's own dynamics and likelihood."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from lecturekit.engine.calling import as_floats
+from lecturekit.inference.particles.result import ParticleHistory
+from lecturekit.inference.particles.steps import equal_log_weights, is_degenerate, reweight, select
+from lecturekit.support.arrays import Array, Seed, freeze
+from lecturekit.support.inputs import as_count, as_function, as_generator, as_number
+from lecturekit.support.memory import require_memory
+from lecturekit.support.progress import progress
+from lecturekit.support.summary import brief
+
+
+@np.errstate(all="ignore")
+def particle_filter(
+    start: Callable[[int, Generator], Any],
+    move: Callable[[Array, Generator], Any],
+    log_likelihood: Callable[[Array, Any], Any],
+    observations: Any,
+    n: int,
+    *,
+    resample_below: float = 0.5,
+    rng: Seed = None,
+) -> ParticleHistory:
+    """Follow a hidden state with n weighted particles. Each function handles all n at once.
+
+    start(n, rng): draws of the first state, (n,) or (n, d).
+    move(x, rng): a draw of the next state for each particle, in the same shape.
+    log_likelihood(x, y): log p(y | xᵢ) for each particle, (n,). It may be −∞.
+    observations: one y for each time, of any kind. None, or nothing but NaN, is a missed one.
+    resample_below: resample when the ESS is below this share of n. 0 is never.
+    """
+    as_function(start, "start", "(n, rng)")
+    as_function(move, "move", "(particles, rng)")
+    as_function(log_likelihood, "log_likelihood", "(particles, observation)")
+    ys, n, rng = _as_sequence(observations), as_count(n, "n", least=2), as_generator(rng)
+    if (share := as_number(resample_below, "resample_below", least=0)) > 1:
+        raise ValueError(f"resample_below is a share of n, from 0 to 1, not {share:g}.")
+    T = len(ys)
+    work = f"Keeping {n:,} particles at {T:,} times"
+    require_memory(3 * n * (T + 3), work)  # before start can fill the memory
+    x = _as_particles(start(n, rng), "start", 0, n)
+    require_memory((x.size + 2 * n) * (T + 3), work)
+
+    particles, weights = np.empty((T, *x.shape)), np.empty((T, n))
+    ancestors, resampled = np.tile(np.arange(n), (T, 1)), np.zeros(T, bool)
+    log_w, log_c = equal_log_weights(n), np.zeros(T)
+    for t in progress(T, "observations"):
+        if t > 0:
+            if is_degenerate(weights[t - 1], share):
+                resampled[t] = True
+                ancestors[t], log_w = select(weights[t - 1], rng)
+            parents = particles[t - 1].take(ancestors[t], axis=0)
+            x = _as_particles(move(parents, rng), "move", t, n, x.shape)
+        particles[t] = x
+        if not _is_missed(y := ys[t]):
+            log_L = _as_log_likelihoods(log_likelihood(x, deepcopy(y)), t, particles[t], log_w)
+            log_w, log_c[t] = reweight(log_w, log_L)
+        weights[t] = np.exp(log_w)
+    freeze(particles, weights, ancestors, resampled, log_c)
+    return ParticleHistory(particles, weights, ancestors, resampled, log_c)
+
+
+def _as_sequence(observations: Any) -> Any:
+    """Something that gives time t at [t]. A pandas object would look t up as a label."""
+    if not np.iterable(observations) or isinstance(observations, str | Mapping | set):
+        raise TypeError(f"observations must hold one a time, not {brief(observations):.60}.")
+    is_array = hasattr(observations, "__array__")
+    ys = np.asanyarray(observations) if is_array else list(observations)
+    if not len(ys):
+        raise ValueError("observations is empty.")
+    return ys
+
+
+def _is_missed(y: Any) -> bool:
+    if y is None or (np.ma.is_masked(y) and y.mask.all()):
+        return True
+    values = as_floats(y)
+    return values.size > 0 and bool(np.isnan(values).all())
+
+
+def _as_particles(
+    returned: Any, name: str, t: int, n: int, shape: tuple[int, ...] | None = None
+) -> Array:
+    x = as_floats(returned)
+    if x.shape[:1] != (n,) or not x.size or x.shape != (shape or x.shape):
+        raise ValueError(
+            f"{name} gave {_describe(returned)} at time {t}; it must give all the particles, "
+            f"with shape {shape or f'({n},) or ({n}, d)'}."
+        )
+    if not np.isfinite(x).all():
+        bad = x[np.argwhere(~np.isfinite(x))[0, 0]]
+        raise ValueError(f"{name} gave the particle {brief(bad)} at time {t}; it must be finite.")
+    return x
+
+
+def _as_log_likelihoods(returned: Any, t: int, x: Array, log_w: Array) -> Array:
+    log_L, n = as_floats(returned), len(x)
+    if log_L.shape not in [(n,), (n, 1)]:
+        raise ValueError(
+            f"log_likelihood gave {_describe(returned)} at time {t}; it must give one number for "
+            f"each particle, with shape ({n},)."
+        )
+    log_L = log_L.reshape(n)
+    if not log_L[worst := log_L.argmax()] < np.inf:  # NaN counts as the largest
+        raise ValueError(
+            f"log_likelihood gave {log_L[worst]} at time {t}, for the particle {brief(x[worst])}. "
+            "It must give a number, or -inf where the likelihood is zero."
+        )
+    if (log_w + log_L).max() == -np.inf:
+        raise ValueError(
+            f"The observation at time {t} (counting from 0) is impossible for every particle that "
+            "has weight. Raise n, or use a likelihood with heavier tails."
+        )
+    return log_L
+
+
+def _describe(returned: Any) -> str:
+    shape = as_floats(returned).shape
+    return f"shape {shape}" if shape not in [(), (0,)] else f"{brief(returned):.60}"
