@@ -138,6 +138,10 @@ class Bubblewrap(Unconfined):
         system = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
         # Not the whole prefix: `python -m venv .` puts it among the user's own files.
         prefixes = {sys.prefix, sys.base_prefix, site.getuserbase()}
+        program = Path(sys.executable)
+        while program.is_symlink():  # uv, for one, links to Python through another folder
+            program = program.parent / program.readlink()
+            prefixes.add(os.path.normpath(program.parent.parent))
         parts = ["bin", "lib", "lib64", "pyvenv.cfg"]
         python = [Path(prefix, part) for prefix in prefixes for part in parts]
         self.visible = sorted(p for p in {*map(Path, system), *python, PACKAGE} if p.exists())
@@ -191,7 +195,7 @@ class Docker(Unconfined):
 def choose_sandbox(autograder: Path, private: Iterable[Path]) -> Unconfined:
     """Bubblewrap if it works, or else Docker. Submissions must not see the `private` paths."""
     bubblewrap = Bubblewrap()
-    if not (bubblewrap_fault := _failure_of([*bubblewrap.confinement(), "/bin/true"])):
+    if not (bubblewrap_fault := _failure_of([*bubblewrap.confinement(), sys.executable, "-c", ""])):
         for path in private:
             if any(path.resolve().is_relative_to(seen.resolve()) for seen in bubblewrap.visible):
                 raise ValueError(f"{path} lies among Python's files, which submissions can read")

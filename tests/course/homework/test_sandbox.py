@@ -74,6 +74,17 @@ def test_a_run_beyond_its_limits_is_ended(monkeypatch, code, cause):
 
 
 @needs_bubblewrap
+def test_a_python_that_is_reached_through_links_runs(tmp_path, monkeypatch):
+    (tmp_path / "latest").symlink_to(sys.base_prefix)
+    (tmp_path / "env/bin").mkdir(parents=True)
+    (tmp_path / "env/bin/python").symlink_to(tmp_path / "latest/bin/python3")
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "env/bin/python"))
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "env"))
+    monkeypatch.setattr(sandbox, "RUNNER", ["-c", "print(1)"])
+    assert Bubblewrap().run(b"", Limits(), Event()) == b"1\n"
+
+
+@needs_bubblewrap
 def test_submissions_among_pythons_files_are_refused(homework):
     with pytest.raises(ValueError, match="which submissions can read"):
         sandbox.choose_sandbox(homework / "autograder.zip", [Path(sys.prefix, "lib", "class")])
