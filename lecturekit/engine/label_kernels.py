@@ -25,12 +25,6 @@ def softmax(a: Array) -> Array:
     return p
 
 
-def log_sum(a: Array) -> Array:
-    """log Σ exp a over the labels."""
-    largest = a.max(axis=0)
-    return largest + np.log(np.exp(a - largest).sum(axis=0))
-
-
 def log_sum_of_others(a: Array) -> Array:
     """For each label, log Σ exp a over the other labels. Subtracting its term would lose digits."""
     if len(a) == 2:

@@ -30,12 +30,12 @@ class LogMatrix:
         self.plain = probabilities
 
 
-def log_sum(log_terms: Array) -> Array:
-    """log Σ exp over the last axis, which is kept with length 1."""
+def log_sum(log_terms: Array, axis: int = -1) -> Array:
+    """log Σ exp over an axis, which is kept with length 1."""
     if log_terms.size <= FEW_TERMS:
-        return np.logaddexp.reduce(log_terms, axis=-1, keepdims=True)
-    largest = log_terms.max(axis=-1, keepdims=True)
-    return largest + np.log(_shifted_exp(log_terms, largest).sum(axis=-1, keepdims=True))
+        return np.logaddexp.reduce(log_terms, axis=axis, keepdims=True)
+    largest = log_terms.max(axis=axis, keepdims=True)
+    return largest + np.log(_shifted_exp(log_terms, largest).sum(axis=axis, keepdims=True))
 
 
 def log_dot(log_v: Array, M: LogMatrix) -> Array:

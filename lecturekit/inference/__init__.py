@@ -8,6 +8,11 @@
 6  gibbs, ising         Gibbs sampling; the Ising model
 7  variational          the ELBO, mean-field, black-box inference
    variational_mixture  mean-field for the Bayesian mixture
+8  hamiltonian          Hamiltonian Monte Carlo and the No-U-Turn sampler
+   tempering            sequential Monte Carlo
+
+Sequences: hidden_markov, state_space, particles, expectation_propagation.
+Random fields: potts, cut_out, stereo.
 """
 
 import lazy_loader

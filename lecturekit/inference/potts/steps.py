@@ -19,11 +19,11 @@ from lecturekit.engine.label_kernels import (
     by_position,
     draw_labels,
     indicators,
-    log_sum,
     log_sum_of_others,
     pick,
     softmax,
 )
+from lecturekit.engine.log_products import log_sum
 from lecturekit.engine.min_cut import minimum_cut
 from lecturekit.support.arrays import Array
 
@@ -132,11 +132,11 @@ def bethe(m: Messages, theta: Array, J: Edges) -> float:
     Zᵢ normalises the belief of pixel i, and Zᵢⱼ the belief of a pair of neighbours.
     """
     b = log_beliefs(m, theta)
-    log_Z = log_sum(b)
+    log_Z = log_sum(b, axis=0)
     total, b = log_Z.sum(), b - log_Z
     received = (m.right, m.left), (m.below, m.above)
     for Jij, (i, j), (from_j, from_i) in zip(J, ENDS, received, strict=True):
-        total += log_sum(sum_product(b[i] - from_j[i], Jij) + b[j] - from_i[j]).sum()
+        total += log_sum(sum_product(b[i] - from_j[i], Jij) + b[j] - from_i[j], axis=0).sum()
     return float(total)
 
 
