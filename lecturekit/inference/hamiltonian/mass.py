@@ -28,7 +28,7 @@ def mass_factor(u: Array, g: Array, old: Array) -> Array:
     if np.count_nonzero(np.diff(u[fit], axis=0), axis=0).min() > 1.2 * u.shape[1] + 2:
         diagonal, dense = np.diag(diagonal_factor(u[fit], g[fit])), dense_factor(u[fit], g[fit])
         costs = [trajectory_cost(A, u[held_out], g[held_out]) for A in (diagonal, dense)]
-        if costs[0] / costs[1] > np.clip(costs[1], LEAST_GAIN, SURE_GAIN):
+        if costs[0] > costs[1] * np.clip(costs[1], LEAST_GAIN, SURE_GAIN):  # both may be 0
             return dense_factor(u, g)
     return diagonal_factor(u, g)
 

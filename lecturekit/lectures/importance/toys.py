@@ -27,8 +27,8 @@ def log_standard_normal(points: Array) -> Array:
 def diagnosis(run: ImportanceSample) -> str:
     """The ESS and Pareto k, for a readout."""
     n, k = len(run.draws), run.pareto_k
-    # Below 0 only the sign matters, and equal weights give −∞.
-    tail = "below 0" if k < 0 else f"{k:.2f}"
+    # Below 0 only the sign matters, and equal weights give −∞. Nearly equal ones allow no fit.
+    tail = "undefined" if np.isnan(k) else "below 0" if k < 0 else f"{k:.2f}"
     return f"ESS {run.ess:,.0f} of {n:,} ({run.ess / n:.0%}).  Pareto k {tail}."
 
 
