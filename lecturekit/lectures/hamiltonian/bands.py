@@ -43,7 +43,7 @@ def draw_band(ax: Axes, cell: Specimen, draws: Array) -> None:
     """The central 95% band, and the known outline."""
     low, _, high = _places(cell, band(cell, draws))
     border = np.r_[high, low[::-1]]
-    look = plot.style("posterior", alpha=0.65, linewidth=0)
+    look = plot.style("posterior", alpha=0.65, linewidth=1)  # a band of no width still shows
     ax.add_artist(Polygon(np.c_[border.real, border.imag], **look))
     draw_outlines(ax, cell, cell.known[None], KNOWN)
 

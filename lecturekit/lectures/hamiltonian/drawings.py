@@ -58,6 +58,7 @@ def draw_funnel(axes: Sequence[Axes], model: Centred | NonCentred, run: PlainCha
     axes[0].plot(model.groups(some)[:, -1], some[:, 0], **FAINT_DRAWS)
     axes[0].plot(model.groups(diverged)[:, -1], diverged[:, 0], **DIVERGED)
     axes[0].set(xlim=(-3, 3.5), ylim=(-6, 2), xlabel="z₃", ylabel="log λ")
+    axes[0].axhline(np.log(NECK), **plot.style("data", linewidth=1))
     legend_above(axes[0], {"draws": DRAWS, "start of a divergence": DIVERGED})
     log_scale, (grid, density, cdf) = run.draws[..., 0], exact_log_scale(model.sigma)
     plot.histogram(axes[1], log_scale, np.linspace(-6, 2, 41), "posterior")
@@ -103,5 +104,6 @@ def draw_cooling(axes: Sequence[Axes], history: Sequence[cooling.Snapshot]) -> s
     return (
         f"{now.operation}, at β = {now.beta:.2g}: {len(theta):,} distinct particles, and the "
         f"larger mode has mass {now.larger_mass:.2f}.\n"
+        f"The weights' ESS is {1 / (now.weights @ now.weights):,.0f}. "
         f"log Z = {now.log_z:.2f} so far. The exact log evidence is {cooling.LOG_EVIDENCE:.2f}."
     )

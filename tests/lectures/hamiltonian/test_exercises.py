@@ -99,6 +99,12 @@ def test_a_right_answer_is_accepted(row):
     ("hamiltonian_chain", chain_with(lambda u, gain: u < min(1, np.exp(gain))), "NaN"),
     ("hamiltonian_chain", chain_with(lambda u, gain: gain > 0)),
     ("on_log_scale", lambda u, f, g: (f(np.exp(u)) + u.mean(), 1 + np.exp(u) * g(np.exp(u)))),
+    ("hamiltonian_chain", lambda *a: [a[2], *lab.hamiltonian_chain(*a)[:-1]], "before each step"),
+    (
+        "hmc_acceptance",
+        lambda x, v, y, w, f: min(1, np.exp(f(y) - w @ w / 2) / np.exp(f(x) - v @ v / 2)),
+        "underflow",
+    ),
     ("gradient_error", lambda *_: 0.0),
     ("hmc_acceptance", lambda *_: 1.0),
 )

@@ -201,6 +201,12 @@ def test_the_exact_masses_and_evidence():
     )
 
 
+def test_the_readout_gives_the_weights_ess():
+    _, n, _, ess, *_ = numbers("cooling_particles", "First weights")
+    assert ess == pytest.approx(n / 2, rel=0.01)
+    assert numbers("cooling_particles", "One stage")[3] < n / 20
+
+
 def test_tempering_finds_them_better_than_one_stage():
     def errors(moves, tempering):
         ends = [hm.cool(500, moves, tempering, seed)[-1] for seed in SEEDS]

@@ -56,6 +56,12 @@ def test_an_uploaded_ellipse_is_outlined_in_its_own_pixels(dark, size):
     assert cell.scale * cell.radii(cell.known) == pytest.approx(exact, rel=0.06)
 
 
+def test_the_band_misses_a_long_object_where_it_is_hidden():
+    rows, columns = np.indices((400, 400)) - 200
+    cell, chain = lab_chain(as_file((columns / 170) ** 2 + (rows / 45) ** 2 < 1), 0)
+    assert band(cell, chain.draws)[0, HIDDEN] > cell.radii(cell.known)[HIDDEN]
+
+
 @pytest.mark.parametrize(("shape", "words"), [((50, 50), "flat grey"), ((3, 90), "90×3")])
 def test_an_unusable_picture_is_refused(shape, words):
     with pytest.raises(ValueError, match=words):
@@ -103,9 +109,8 @@ def test_the_figure_runs_the_students_functions(monkeypatch):
     figure = lecture(8)["outline_a_cell"]
     for solution in SOLUTIONS:
         monkeypatch.setitem(lecture(8), solution.__name__, solution)
-    scores, message = readout(figure, seed=1).split("\n")
-    reference, yours = scores.removeprefix("Reference: ").split(" Yours: ")
-    assert yours == reference
+    reference, yours, message = readout(figure, seed=1).split("\n")
+    assert yours.removeprefix("Yours: ") == reference.removeprefix("Reference: ")
     assert message == "All your functions are correct."
 
 

@@ -93,6 +93,8 @@ def _slipped_acceptance(
 ) -> float:
     kinetic = {"no kinetic": 0, "no half": 1}.get(slip, 0.5) * (v @ v - v_new @ v_new)
     gain = log_target(x_new) - log_target(x)
+    if slip == "underflow":
+        return min(1, np.exp(log_target(x_new) + kinetic) / np.exp(log_target(x)))
     log_ratio = {"upside down": -kinetic - gain, "potential": kinetic - gain}.get(
         slip, kinetic + gain
     )
@@ -103,7 +105,7 @@ def _slipped_turn(momenta: Array, slip: str) -> int:
     for k in range(1, len(momenta)):
         rho = momenta[0] if slip == "no sum" else momenta[: k + 1].sum(axis=0)
         first, last = rho @ momenta[0] <= 0, rho @ momenta[k] <= 0
-        if {"last": last, "both": first and last}.get(slip, first or last):
+        if {"first": first, "last": last, "both": first and last}.get(slip, first or last):
             return k
     return len(momenta)
 
@@ -176,6 +178,8 @@ exp(H − H′). Taking the minimum before the exponential avoids an overflow.""
             ENERGY_SLIPS
             | {
                 "upside down": "The ratio is upside down. It is exp(H − H′), old minus new.",
+                "underflow": "Both densities underflow to 0. Subtract the energies before you take "
+                "the exponential.",
                 "no cap": "A probability is at most 1. Take the minimum with 1.",
             },
         ),
@@ -210,6 +214,7 @@ so it has turned as soon as one of the two ends no longer moves along ρ.""",
         mistakes=slips(
             _slipped_turn,
             {
+                "first": "You test only the first momentum. The rule must treat both ends alike.",
                 "last": "You test only the last momentum. The rule must treat both ends alike.",
                 "both": "You wait until both ends have turned. One is enough.",
                 "no sum": "You compare the first momentum with the last. Compare each with ρ.",

@@ -11,7 +11,11 @@ from lecturekit.lectures.hamiltonian.exercises.cases import (
     normal_gradient,
     quartic_gradient,
 )
-from lecturekit.lectures.hamiltonian.exercises.dynamics import STEP_SLIPS, slipped_step
+from lecturekit.lectures.hamiltonian.exercises.dynamics import (
+    ENERGY_SLIPS,
+    STEP_SLIPS,
+    slipped_step,
+)
 from lecturekit.support.arrays import Array
 
 
@@ -72,7 +76,8 @@ def _slipped_gradient(
     slopes = (x - h) * (1 if slip == "no slope" else h * (1 - h)) / (1 if slip == "no b" else b)
     likelihood = B.T @ slopes / (sigma if slip == "sd" else sigma**2)
     prior = 0 if slip == "no prior" else -theta / prior_sd ** (1 if slip == "prior sd" else 2)
-    return (likelihood + prior) * (-1 if slip == "sign" else 1)
+    signs = {"sign": (-1, -1), "likelihood sign": (-1, 1), "prior sign": (1, -1)}.get(slip, (1, 1))
+    return signs[0] * likelihood + signs[1] * prior
 
 
 def _too_large_and_too_small(x: Array) -> Array:
@@ -122,12 +127,13 @@ def _chains() -> list[Case]:
 def _slipped_chain(
     log_target: Callable, move: Callable, theta: Array, momenta: Array, uniforms: Array, slip: str
 ) -> Array:
-    draws, v = [], momenta[0]
+    draws, v, start = [], momenta[0], theta
     for fresh, uniform in zip(momenta, uniforms, strict=True):
         v = v if slip == "not redrawn" else fresh
         candidate, v_new = move(theta, v)
-        kinetic = 0 if slip == "no kinetic" else (v @ v - v_new @ v_new) / 2
-        log_ratio = log_target(candidate) - log_target(theta) + kinetic
+        kinetic = {"no kinetic": 0, "no half": 1}.get(slip, 0.5) * (v @ v - v_new @ v_new)
+        current = log_target(start if slip == "stale" else theta)
+        log_ratio = log_target(candidate) - current + kinetic
         decisions = {
             "always": True,
             "upside down": np.log(uniform) < -log_ratio,
@@ -137,7 +143,7 @@ def _slipped_chain(
         if decisions.get(slip, np.log(uniform) < log_ratio):
             theta, v = candidate, v_new
         draws.append(theta)
-    return np.array(draws)
+    return np.array([start, *draws[:-1]] if slip == "before" else draws)
 
 
 EXERCISES = [
@@ -157,6 +163,9 @@ respect to θₖ. Multiply the three, sum over the pixels, and add the prior's �
             _slipped_gradient,
             {
                 "sign": "This is the gradient of −log p̃. Change its sign.",
+                "likelihood sign": "The likelihood's term has the wrong sign. It has the factor "
+                "x − h, and h rises with the radius.",
+                "prior sign": "The prior's term has the wrong sign. It points towards θ = 0.",
                 "no slope": "You left out h(1 − h), the derivative of the logistic function.",
                 "no b": "You left out the factor 1/b, from the logistic function's argument.",
                 "sd": "Divide the likelihood's term by σ², not by σ.",
@@ -241,13 +250,17 @@ rejects a trajectory that overflowed.""",
             {
                 "not redrawn": "You keep the old momentum, so the energy hardly changes. Step t "
                 "starts with the new momenta[t].",
-                "no kinetic": "You left out the kinetic energy. H is −log p̃(θ) + ½‖v‖².",
+                "no kinetic": "The kinetic energy is missing, or is the same at both ends. H is "
+                "−log p̃(θ) + ½‖v‖², and H′ uses the momentum that `move` returns.",
+                "no half": ENERGY_SLIPS["no half"],
+                "stale": "Your H keeps the log-density of the start. Update it when you accept.",
+                "before": "You record the state before each step. Record it after the step.",
                 "always": "You accept every candidate. Leapfrog does not conserve H exactly, so "
                 "the Metropolis test is needed.",
                 "upside down": "The ratio is upside down. Its logarithm is H − H′, old minus new.",
                 "no log": "You compare the uniform number with the log of the ratio. Take its log.",
                 "nan": "You accept a candidate whose energy is NaN. Every comparison with NaN is "
-                "false, and min(0, nan) is 0. Accept only if log(uniform) < H − H′.",
+                "false, and min(1, nan) is 1. Accept only if log(uniform) < H − H′.",
             },
         ),
     ),
