@@ -76,7 +76,7 @@ def _chain_at(x: Array, user: UserTarget, bounds: Bounds) -> Chain:
         raise ValueError(
             f"log_target does not fall away as {user.calling.label(int(improper.argmax()))} "
             "changes, so it is no density. Check its sign, or give that parameter a prior or "
-            "two bounds."
+            "the bounds that it lacks."
         )
     target, z = Whitened(user, bounds, scales), u / scales
     require_gradient(target, z)

@@ -1,6 +1,6 @@
 """A user's prior and likelihood, in unbounded coordinates u that the particles move in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,11 @@ class UserModel:
     """Evaluates the prior of u and the likelihood. It counts the likelihood's evaluations."""
 
     def __init__(self, log_likelihood: Callable, prior: Any, vectorized: bool) -> None:
+        if isinstance(prior, Mapping):
+            raise TypeError(
+                "prior cannot be a dict. Give a list of distributions, one for each parameter; "
+                "log_likelihood then gets a vector in that order."
+            )
         is_list = isinstance(prior, list | tuple) and len(prior) > 0
         named = {f"prior[{i}]": p for i, p in enumerate(prior)} if is_list else {"prior": prior}
         self._parts = [_Part(source, name) for name, source in named.items()]

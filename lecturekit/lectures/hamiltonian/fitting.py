@@ -30,7 +30,7 @@ def at_equal_cost(model: Outline, tuned_walk: bool, seed: int) -> Comparison:
 
     Both sample u, where θ = mode + A u. A walk that is not tuned has equal steps in every θ_k.
     """
-    mode = model.mode(np.zeros_like(model.prior_sd))
+    mode = model.mode()
     A, start = model.mass_factor(mode), np.zeros_like(mode)
 
     def log_target(u: Array) -> float:
@@ -72,7 +72,7 @@ def sample_outline(
 ) -> LabChain:
     """The lab's application. Without the mass matrix, A is the smallest sd times the identity."""
     model, rng = cell.posterior(), np.random.default_rng(seed)
-    start = model.mode(np.zeros_like(model.prior_sd))
+    start = model.mode()
     A, n = model.mass_factor(start), LAB_WARMUP + LAB_DRAWS
     if not mass:
         A = np.eye(len(A)) / np.linalg.norm(np.linalg.inv(A), 2)

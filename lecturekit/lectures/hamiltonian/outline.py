@@ -1,6 +1,6 @@
 """The posterior of an outline R(φ) = R₀ + Σ θ_k B_k(φ), where the B_k are sines and cosines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -55,7 +55,17 @@ class Outline:
         J = self.B * (h * (1 - h) / (self.b * self.sigma))[:, None]
         return np.linalg.cholesky(np.linalg.inv(J.T @ J + np.diag(self.prior_sd**-2)))
 
-    def mode(self, start: Array) -> Array:
+    def mode(self) -> Array:
+        """The most probable θ that two searches find.
+
+        A sharp edge pulls only on an outline that is near it, so the second starts with a wide one.
+        """
+        direct = gradual = self.nearest_mode(np.zeros_like(self.prior_sd))
+        for widening in (16, 4, 1):
+            gradual = replace(self, b=widening * self.b).nearest_mode(gradual)
+        return gradual if self.log_density(gradual) > self.log_density(direct) + 0.1 else direct
+
+    def nearest_mode(self, start: Array) -> Array:
         """The most probable θ near the start."""
         A = self.mass_factor(start)
 

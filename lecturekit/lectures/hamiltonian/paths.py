@@ -11,7 +11,7 @@ from lecturekit.inference.hamiltonian.steps import Density, Point, Transition
 from lecturekit.inference.mcmc.targets import Target
 from lecturekit.lectures.hamiltonian.toys import Normal
 from lecturekit.lectures.hamiltonian.trajectories import DEEPEST, Trajectory, simulate
-from lecturekit.plot.basics import legend_above, pinned_curve
+from lecturekit.plot.basics import legend_above, pinned_curve, plain_ticks
 from lecturekit.support.arrays import Array
 
 PATH = plot.style("proposal", linestyle="solid", marker=".", linewidth=2, markersize=7)
@@ -84,7 +84,10 @@ def tree_axes(axes: Sequence[Axes], target: Target) -> None:
     """The target, and axes with one row for each doubling."""
     shade(axes[0], target, target.limits * WIDER)
     legend_above(axes[0], {"earlier": OLDER, "newest": PATH, "discarded": DISCARDED, "draw": END})
-    axes[1].set(xlim=(-50, 50), ylim=(DEEPEST + 0.5, -0.5), yticks=range(DEEPEST + 1))
+    # Linear for the first five doublings, with room beyond them for the longest trajectory.
+    axes[1].set_xscale("symlog", base=2, linthresh=32, linscale=2)
+    plain_ticks(axes[1].xaxis, [-128, -32, 0, 32, 128])
+    axes[1].set(xlim=(-135, 135), ylim=(DEEPEST + 0.5, -0.5), yticks=range(DEEPEST + 1))
     axes[1].set(xlabel="leapfrog steps from the start", ylabel="doubling")
     axes[1].axvline(0, **plot.style("data", linewidth=1))
 

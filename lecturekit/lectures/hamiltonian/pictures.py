@@ -106,11 +106,11 @@ def _measured(pixels: Array, inside: NDArray[np.bool_]) -> Specimen:
     x, start = (pixels - low) / (high - low), np.zeros_like(prior_sds(radius))
     fits = Specimen(x, centre, radius, ring, max(radius / 20, 0.5), 0.2, start)
     rough = fits.posterior()
-    theta = rough.mode(start)
+    theta = rough.mode()
     misfits = [np.mean((rough.x - replace(rough, b=b).shares(theta)) ** 2) for b in EDGE_WIDTHS]
     sigma = max(float(np.sqrt(min(misfits))), LEAST_NOISE)
     fits = replace(fits, edge=EDGE_WIDTHS[np.argmin(misfits)], sigma=sigma)
-    return replace(fits, known=fits.posterior().mode(theta))
+    return replace(fits, known=fits.posterior().nearest_mode(theta))
 
 
 def _offsets(pixels: Array, centre: complex) -> NDArray[np.complex128]:

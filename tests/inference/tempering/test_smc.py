@@ -160,6 +160,7 @@ def test_a_mode_that_only_the_moves_find_is_a_problem(monkeypatch):
         (lambda x: -x * x, stats.norm([0, 0]), 100, "must give one number"),
         (lambda x: 0, stats.norm, 100, "prior must be a frozen SciPy distribution"),
         (lambda x: 0, [stats.norm(), 3], 100, r"prior\[1\] must be"),
+        (lambda x: 0, {"a": stats.norm()}, 100, "Give a list of distributions"),
         (lambda x: 0, stats.poisson(3), 100, "prior is discrete"),
         (lambda x: 0, stats.wishart(3, np.eye(2)), 100, "needs free parameters"),
         (lambda x: 0, stats.norm(), 3, "n must be at least 10"),

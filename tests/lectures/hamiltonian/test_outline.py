@@ -56,6 +56,15 @@ def test_an_uploaded_ellipse_is_outlined_in_its_own_pixels(dark, size):
     assert cell.scale * cell.radii(cell.known) == pytest.approx(exact, rel=0.06)
 
 
+def test_the_search_for_the_mode_passes_a_local_one():
+    rows, columns = np.mgrid[-150:150, -200:200]
+    cell = hm.specimen(as_file((columns / 150) ** 2 + (rows / 50) ** 2 < 1))
+    model = cell.degraded(0.3, 60, 0).posterior()
+    from_the_truth = model.log_density(model.nearest_mode(cell.known))
+    assert model.log_density(model.nearest_mode(0 * cell.known)) < from_the_truth - 5
+    assert model.log_density(model.mode()) > from_the_truth - 1
+
+
 def test_the_band_misses_a_long_object_where_it_is_hidden():
     rows, columns = np.indices((400, 400)) - 200
     cell, chain = lab_chain(as_file((columns / 170) ** 2 + (rows / 45) ** 2 < 1), 0)
