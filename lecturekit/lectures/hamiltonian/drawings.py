@@ -17,6 +17,7 @@ from lecturekit.plot.basics import iteration_axes, legend_above, plain_ticks
 
 DRAWS = plot.style("posterior", linestyle="", marker="o", markersize=4, markeredgewidth=0)
 FAINT_DRAWS: dict[str, Any] = DRAWS | {"markersize": 2.5, "alpha": 0.5}
+MOST_CROSSES = 100  # more would hide the draws
 DIVERGED = plot.style("mistake", linestyle="", marker="x", markersize=6, markeredgewidth=1.4)
 BARS = plot.style("posterior", linestyle="", marker="s", markersize=9, alpha=0.4)
 MODE = plot.style("truth", linestyle="", marker="+", markersize=12)
@@ -56,7 +57,8 @@ def draw_funnel(axes: Sequence[Axes], model: Centred | NonCentred, run: PlainCha
     """
     some, diverged = run.draws[:, ::4].reshape(-1, run.draws.shape[2]), run.divergent_starts
     axes[0].plot(model.groups(some)[:, -1], some[:, 0], **FAINT_DRAWS)
-    axes[0].plot(model.groups(diverged)[:, -1], diverged[:, 0], **DIVERGED)
+    marked = diverged[:: 1 + len(diverged) // MOST_CROSSES]
+    axes[0].plot(model.groups(marked)[:, -1], marked[:, 0], **DIVERGED)
     axes[0].set(xlim=(-3, 3.5), ylim=(-6, 2), xlabel="z₃", ylabel="log λ")
     axes[0].axhline(np.log(NECK), **plot.style("data", linewidth=1))
     legend_above(axes[0], {"draws": DRAWS, "start of a divergence": DIVERGED})
