@@ -69,7 +69,7 @@ def measure(figure, name):
     widget, ours, theirs = figure.controls[name], [], []
     for value in settings(figure._board.controls[name], widget):
         ours.append(cpu_seconds(setattr, widget, "value", value))
-        if figure._error is None:
+        if figure.error is None:
             theirs.append(cpu_seconds(interact_frame, figure))
     return (median(ours), max(ours), median(theirs)) if theirs else None
 

@@ -15,6 +15,7 @@ from tests.notebooks.running import NOTEBOOKS
 CHANGES = 200
 USE = f"""
 import ipywidgets, numpy as np, lecturekit
+from typing import Any
 {inspect.getsource(choices)}
 _figures = [v for v in list(globals().values()) if isinstance(v, lecturekit.LiveFigure)]
 _rng = np.random.default_rng(0)

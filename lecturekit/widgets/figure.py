@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets
+from matplotlib.figure import Figure
 
 from lecturekit.plot.theme import themed
 from lecturekit.support.files import write_whole
@@ -133,6 +134,14 @@ class LiveFigure:
             scene, complete = self._resolve(self._board.settings, values, on_screen=False)
             write_whole(Path(path).with_suffix(suffix), scene.export(complete, suffix[1:]))
 
+    @contextmanager
+    def drawn(self, values: Values) -> Iterator[Figure]:
+        """matplotlib's figure at these values, and the defaults for the rest, to be examined."""
+        with _drawing():
+            scene, complete = self._resolve(Settings({}, {}), values, on_screen=False)
+            with scene.showing(complete):
+                yield scene.figure
+
     def apply_preset(self, name: str | None) -> None:
         """Press a preset's button, or Reset for None."""
         self._update(*self._preset(name))
@@ -229,7 +238,7 @@ class LiveFigure:
                 blank = self._function.layout.new_figure(density)
                 rendering = Rendering.of_error(error, settings, blank)
         if on_screen:
-            self._readout, self._error = rendering.readout, rendering.error
+            self._readout, self.error = rendering.readout, rendering.error
         return rendering
 
     def _resolve(

@@ -64,7 +64,7 @@ def presets(figure: LiveFigure) -> Iterator[Finding]:
         when = _trying(f"At the preset {name!r}" if name else "At the start")
         figure.apply_preset(None)  # some presets keep the other controls
         figure.apply_preset(name)
-        if figure._error or not (scene := figure._scenes.on_screen):
+        if figure.error or not (scene := figure._scenes.on_screen):
             yield fault(f"{when}, it has no picture, but says: {figure._readout}")
             continue
         yield from _picture_or_plain_message(figure, when)
@@ -85,7 +85,7 @@ def frames_over_the_scene(figure: LiveFigure) -> Iterator[Finding]:
     when = _trying("After each preset in turn")
     for name in figure.presets:
         figure.apply_preset(name)
-    if figure._error or not (scene := figure._scenes.on_screen):
+    if figure.error or not (scene := figure._scenes.on_screen):
         return
     with themed():
         fresh = scene.render(figure._board.values, 1, redraw=True).picture
@@ -99,7 +99,7 @@ def controls_at_extremes(figure: LiveFigure) -> Iterator[Finding]:
             when = _trying(_with({name: value}))
             figure.controls[name].value = value
             yield from _picture_or_plain_message(figure, when)
-            if not figure._error and (faults := layout_faults(figure, {name: value})):
+            if not figure.error and (faults := layout_faults(figure, {name: value})):
                 yield advice(f"{when}: {faults[0]}. {MAKE_ROOM}")
         figure.apply_preset(None)
     for place in handle_places(figure):
@@ -116,7 +116,7 @@ def odd_uploads(figure: LiveFigure) -> Iterator[Finding]:
             widget.value = [uploaded("mine", content)]
             if found := list(_picture_or_plain_message(figure, when)):
                 yield from found
-            elif usable and figure._error:
+            elif usable and figure.error:
                 yield advice(f"{when}, it has no picture, but says: {figure._readout}")
 
 
@@ -154,7 +154,7 @@ def _with(values: Values) -> str:
 
 
 def _picture_or_plain_message(figure: LiveFigure, when: str) -> Iterator[Finding]:
-    error, said = figure._error, figure._readout.rstrip(".")
+    error, said = figure.error, figure._readout.rstrip(".")
     # NumPy's and SciPy's own ValueErrors are no plain message: ours end in a full stop.
     if error is None or (type(error) is ValueError and str(error).endswith(".")):
         if "nan" in (word.strip(".,;:%()") for word in said.split()):

@@ -7,21 +7,17 @@ from typing import Any
 import numpy as np
 from matplotlib.transforms import Bbox
 
-from lecturekit.plot.theme import themed
 from lecturekit.widgets.figure import LiveFigure
-from lecturekit.widgets.settings import Settings, Values
+from lecturekit.widgets.settings import Values
 
 
 def layout_faults(figure: LiveFigure, values: Values) -> list[str]:
     """The faults at these values, and the defaults for the other controls."""
-    with themed():
-        scene, complete = figure._resolve(Settings({}, {}), values, on_screen=False)
-        with scene.showing(complete):
-            canvas = scene.figure
-            canvas.draw_without_rendering()
-            panels = [ax for ax in canvas.axes if ax.get_visible()]
-            boxes = [box for ax in panels for box in _labels(ax)]
-            faults = [f"in panel {i}, {f}" for i, ax in enumerate(panels) for f in _hidden(ax)]
+    with figure.drawn(values) as canvas:
+        canvas.draw_without_rendering()
+        panels = [ax for ax in canvas.axes if ax.get_visible()]
+        boxes = [box for ax in panels for box in _labels(ax)]
+        faults = [f"in panel {i}, {f}" for i, ax in enumerate(panels) for f in _hidden(ax)]
     page = canvas.bbox.padded(1)
     faults += [
         f"{text!r} is cut off"

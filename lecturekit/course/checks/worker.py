@@ -40,7 +40,7 @@ def whole(cells: list[NotebookNode], names: dict[str, Any]) -> Iterator[Finding]
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     for run in runs:
         for figure, name in run.figures.items():
-            if not follows_from_failure(figure._error, runs):
+            if not follows_from_failure(figure.error, runs):
                 found = _figure(figure, first_shown[figure], prose)
                 yield from _about(f"Figure {name}", run.cell, found)
 

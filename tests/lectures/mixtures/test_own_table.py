@@ -99,7 +99,7 @@ def test_a_constant_column_is_named_and_another_can_be_chosen(figure, cells):
     text = upload(figure, cells[["gain", "area", "width"]])
     assert re.search("cells.csv: column 'gain' is constant.*other columns", text)
     assert "columns 'width' and 'area'" in choose(figure, x="width")
-    assert figure._error is None
+    assert figure.error is None
 
 
 def test_the_same_column_twice(figure, cells):
@@ -118,4 +118,4 @@ def test_the_same_column_twice(figure, cells):
 )
 def test_a_bad_file_gets_its_name_the_cause_and_the_cure(figure, name, content, words):
     assert re.search(f"{name}: .*{words}", upload(figure, content, name))
-    assert type(figure._error) is ValueError
+    assert type(figure.error) is ValueError
