@@ -20,9 +20,9 @@ from lecturekit.checker.own_data import plain_id
 from lecturekit.checker.trial import attempt
 
 from .guard import EndedEarlier, guarded
+from .plugin import REPORT
 from .reference import STUDENT_ID, exercise_in, names_for, run_code
 
-REPORT = "application/vnd.lecturekit.report+json"
 ENDED = "ended Python, filled the memory, or could not be stopped"
 LACKING = (ImportError, OSError)  # a library or a file, which the student may have had
 STOPPED = (EndedEarlier, LimitReached, KeyboardInterrupt)

@@ -79,8 +79,9 @@ class Unconfined:
                 start_new_session=True,
             )
             try:
-                with suppress(BrokenPipeError), process.stdin or TemporaryFile() as pipe:
-                    pipe.write(job)
+                assert process.stdin
+                with suppress(BrokenPipeError), process.stdin:
+                    process.stdin.write(job)
                 self._watch(process, limits, cancelled, [output, errors])
             finally:
                 self.stop(process)
@@ -167,12 +168,12 @@ class Bubblewrap(Unconfined):
 
 
 class Docker(Unconfined):
-    """The image that Otter builds from the Gradescope zip."""
+    """The image that Otter builds from the Gradescope zip, and the Python inside it."""
 
     name = "Docker"
 
-    def __init__(self, image: str) -> None:
-        self.image = image
+    def __init__(self, image: str, python: str) -> None:
+        self.image, self.python = image, python
 
     def command(self, limits: Limits) -> list[str]:
         memory = limits.memory + OTTER_BYTES
@@ -181,7 +182,7 @@ class Docker(Unconfined):
         words += [f"--memory={memory}", f"--memory-swap={memory}", "--workdir=/tmp"]
         words += ["--tmpfs=/tmp", "--tmpfs=/autograder"]  # the second covers the image's key
         words += [f"--env={name}={value}" for name, value in {"HOME": "/tmp", **ONE_THREAD}.items()]
-        return [*words, self.image, "/root/miniforge3/envs/otter-env/bin/python", *RUNNER]
+        return [*words, self.image, self.python, *RUNNER]
 
     def variables(self, home: str) -> dict[str, str]:
         return dict(os.environ)  # for Docker's client; the container gets none of them
@@ -201,20 +202,23 @@ def choose_sandbox(autograder: Path, private: Iterable[Path]) -> Unconfined:
                 raise ValueError(f"{path} lies among Python's files, which submissions can read")
         return bubblewrap
     if not (docker_fault := _failure_of(["docker", "info"])):
-        return Docker(_build_image(autograder))
+        return _build_docker(autograder)
     raise ValueError(f"{NO_SANDBOX}\nbubblewrap: {bubblewrap_fault}\nDocker: {docker_fault}")
 
 
-def _build_image(autograder: Path) -> str:
+def _build_docker(autograder: Path) -> Docker:
+    from otter.generate import OTTER_ENV_NAME
     from otter.grade.containers import build_image
     from otter.run import AutograderConfig
     from python_on_whales.exceptions import DockerException
 
     print("Building Otter's Docker image. The first time, this needs the network.", flush=True)
+    config = AutograderConfig()
     try:
-        return build_image(str(autograder), "ubuntu:22.04", "lecturekit", AutograderConfig())
+        image = build_image(str(autograder), "ubuntu:22.04", "lecturekit", config)
     except DockerException as error:
         raise ValueError(f"Docker could not build the image. {error}") from None
+    return Docker(image, f"{config.miniconda_path}/envs/{OTTER_ENV_NAME}/bin/python")
 
 
 def _failure_of(command: list[str]) -> str:

@@ -117,4 +117,5 @@ def test_docker_is_used_where_bubblewrap_does_not_work(homework, handout, tmp_pa
     (image,) = engine.build.call_args.kwargs["tags"]
     words = (tmp_path / "words").read_text().split()
     assert {image, "--network=none", "--memory=2500000000", "--tmpfs=/autograder"} <= set(words)
+    assert words[words.index(image) + 1].endswith("miniforge3/envs/otter-env/bin/python")
     assert not any(word.startswith(("-v", "--volume", "--mount")) for word in words)
