@@ -53,7 +53,7 @@ class Links:
         for tag, attribute, name, ending in links:
             if name in self._pages:
                 tag[attribute] = quote(self._pages[name]) + ending
-            elif reason := self._refusal(name):
+            elif reason := _refusal(name, self._folder, self._solutions):
                 self.refused[name] = reason
                 del tag[attribute]
                 if tag.name == "a":
@@ -66,28 +66,30 @@ class Links:
                 tag[attribute] = quote(f"{FOLDER}/{name}") + ending
         return str(html) if links else text
 
-    def _refusal(self, name: str) -> str:
-        file = Path(os.path.realpath(self._folder / name))
-        is_relative = not re.match(r"(?i)/|\.\./|file:|[a-z]:", name)
-        if not (is_relative and file.is_relative_to(self._folder)):
-            return "outside the notebook's folder"
-        if file.suffix.lower() == ".ipynb":
-            return "not among the site's notebooks"
-        if (kind := _kind(file)) != stat.S_IFREG:
-            return "a folder cannot be copied" if kind == stat.S_IFDIR else MISSING
-        if any(part.startswith(".") for part in file.relative_to(self._folder).parts):
-            return "hidden files are not copied"
-        if file.stat().st_size > LARGEST_COPY:
-            return f"files larger than {LARGEST_COPY // 10**6} MB are not copied"
-        if file.suffix == ".py" and not self._solutions and b"Exercise(" in file.read_bytes():
-            return "a module with solutions is copied only under --solutions"
-        return ""
-
 
 def files_in(html: str) -> set[str]:
     """The names of the copied files that a page links to."""
     found = re.findall(rf' (?:{"|".join(ATTRIBUTES)})="({FOLDER}/[^"#?]*)', html)
     return set(map(unquote, found))
+
+
+def _refusal(name: str, folder: Path, solutions: bool) -> str:
+    """Why the file is not copied from `folder`, which is resolved, or "" if it is."""
+    file = Path(os.path.realpath(folder / name))
+    is_relative = not re.match(r"(?i)/|\.\./|file:|[a-z]:", name)
+    if not (is_relative and file.is_relative_to(folder)):
+        return "outside the notebook's folder"
+    if file.suffix.lower() == ".ipynb":
+        return "not among the site's notebooks"
+    if (kind := _kind(file)) != stat.S_IFREG:
+        return "a folder cannot be copied" if kind == stat.S_IFDIR else MISSING
+    if any(part.startswith(".") for part in file.relative_to(folder).parts):
+        return "hidden files are not copied"
+    if file.stat().st_size > LARGEST_COPY:
+        return f"files larger than {LARGEST_COPY // 10**6} MB are not copied"
+    if file.suffix == ".py" and not solutions and b"Exercise(" in file.read_bytes():
+        return "a module with solutions is copied only under --solutions"
+    return ""
 
 
 def _kind(path: Path) -> int | None:
@@ -116,11 +118,11 @@ def _unparsed_links(html: BeautifulSoup) -> dict[str, str]:
 
 def linked_files(cells: list[NotebookNode], folder: Path, *, private: bool) -> dict[str, bytes]:
     """What these cells link to, apart from notebooks. A link that the site refuses is an error."""
-    links, files = Links(folder, [], solutions=private), {}
+    folder, files = folder.resolve(), {}
     for cell in (cell for cell in cells if cell.cell_type == "markdown"):
         html = BeautifulSoup(markdown2html_mistune(cell.source), "html.parser")
         names = [name for _, _, name, _ in _local_links(html) if not name.endswith(".ipynb")]
-        refused = {name: links._refusal(name) for name in names} | _unparsed_links(html)
+        refused = {name: _refusal(name, folder, private) for name in names} | _unparsed_links(html)
         for name, reason in refused.items():
             if reason:
                 raise ValueError(f"the link to {name} cannot be followed: {reason}")

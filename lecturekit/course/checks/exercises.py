@@ -16,7 +16,7 @@ from lecturekit.checker.answers import solution_code
 from lecturekit.checker.checking import check
 from lecturekit.checker.exercise import Exercise, Function
 
-from ..cells import is_exercise, tags
+from ..cells import is_exercise, is_private, tags
 from .findings import PROGRESS, Finding, advice, fault, in_words
 from .mutants import mutants
 from .running import CellRun
@@ -27,7 +27,7 @@ MOST_REFUSALS, MOST_SURVIVORS_SHOWN = 1e-3, 5
 
 def stub_findings(run: CellRun) -> Iterator[Finding]:
     """An exercise that the student has not touched must say so."""
-    if not is_exercise(run.cell) or {"public", "private"} & set(tags(run.cell)):
+    if not is_exercise(run.cell) or is_private([run.cell]) or "public" in tags(run.cell):
         return
     for feedback in run.feedback:
         if feedback.status not in ("not attempted", "not checked"):
