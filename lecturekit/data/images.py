@@ -4,13 +4,12 @@ import numpy as np
 from PIL import Image
 
 from ..support.arrays import Array
-from ..support.images import laid_over
+from ..support.images import LUMA, laid_over
 from ..support.inputs import as_count
 from ..support.memory import require_memory
 from .decoding import Plane, decode
 from .sources import Source, opened
 
-LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601
 NEARLY_WHITE = 0.75
 # For each EXIF orientation: whether to transpose, and then the steps down and across.
 TURNS: dict[object, tuple[bool, int, int]] = {

@@ -9,6 +9,7 @@ from lecturekit.support.inputs import as_array
 # Pillow images whose numbers are not grey levels or red, green and blue.
 ENCODED_MODES = ("P", "PA", "CMYK", "YCbCr", "HSV")
 DEPTHS = (8, 10, 12, 14, 16)
+LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601
 
 
 def as_image(image: ArrayLike, name: str = "image") -> Array:

@@ -14,6 +14,7 @@ from typing import Self
 
 import numpy as np
 
+from lecturekit.inference.estimation.steps import log_normal
 from lecturekit.support.arrays import Array
 from lecturekit.support.summary import call_text
 
@@ -62,15 +63,9 @@ class Update:
         return self.log_Z + log_density(q, theta) - log_density(cavity, theta)
 
 
-def log_normal(offset: Array, variance: float) -> Array:
-    """log N(offset | 0, variance I), with the coordinates along the last axis."""
-    d = offset.shape[-1]
-    return -(np.vecdot(offset, offset) / variance + d * math.log(2 * math.pi * variance)) / 2
-
-
 def log_density(q: Factor, theta: Array) -> Array:
     """log q(θ), normalised."""
-    return log_normal(theta - q.mean, q.variance)
+    return log_normal(theta, q.mean, q.variance).sum(axis=-1)
 
 
 def match_moments(cavity: Factor, x: Array, w: float, a: float) -> tuple[Factor, float, float]:
@@ -81,8 +76,8 @@ def match_moments(cavity: Factor, x: Array, w: float, a: float) -> tuple[Factor,
     m′ = m + r g (x − m),    v′ = (1 − r) v + r g + r (1 − r) g² ‖x − m‖² / d.
     """
     m, v = cavity.mean, cavity.variance
-    log_signal = np.log1p(-w) + log_normal(x - m, v + 1)
-    log_clutter = np.log(w) + log_normal(x, a)
+    log_signal = np.log1p(-w) + log_normal(x, m, v + 1).sum()
+    log_clutter = np.log(w) + log_normal(x, 0, a).sum()
     log_Z = np.logaddexp(log_signal, log_clutter)
     r, not_r, g = math.exp(log_signal - log_Z), math.exp(log_clutter - log_Z), v / (v + 1)
     mean = m + r * g * (x - m)

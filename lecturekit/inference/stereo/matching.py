@@ -10,7 +10,7 @@ from lecturekit.engine.label_kernels import pick
 from lecturekit.inference.potts.steps import Edges, Labels, Messages, log_beliefs, propagate
 from lecturekit.inference.stereo.steps import jump_penalties, matching_costs, max_product
 from lecturekit.support.arrays import Array, freeze
-from lecturekit.support.images import as_image
+from lecturekit.support.images import LUMA, as_image
 from lecturekit.support.inputs import as_count
 from lecturekit.support.memory import require_memory
 
@@ -78,7 +78,7 @@ def _problems(left: Array, right: Array, chosen_costs: NDArray[np.uint8]) -> lis
 
 def _as_grey(image: ArrayLike, name: str) -> Array:
     picture = as_image(image, name)
-    grey = picture if picture.ndim == 2 else picture @ [0.299, 0.587, 0.114]
+    grey = picture if picture.ndim == 2 else picture @ LUMA
     if np.ptp(grey) <= 1e-12 * np.abs(grey).max():
         raise ValueError(f"{name} is one flat colour, so there is nothing to match.")
     return grey

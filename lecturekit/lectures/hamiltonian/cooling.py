@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lecturekit.inference.estimation.steps import log_normal
 from lecturekit.inference.mcmc.proposals import RandomWalk
 from lecturekit.inference.tempering.steps import (
     Particles,
@@ -18,24 +19,20 @@ PRIOR_SD, MODE_SD = 3.0, 0.2
 MODES, MASSES = np.array([[-3.0, -1.5], [3.0, 1.5]]), np.array([0.2, 0.8])
 
 
-def log_normal(theta: Array, variance: float) -> Array:
-    """log N(θ | 0, variance × I), in the plane."""
-    return np.asarray(-np.vecdot(theta, theta) / (2 * variance) - np.log(2 * np.pi * variance))
-
-
 def two_mode_log_likelihood(theta: Array) -> Array:
     """L(θ) at points (…, 2): the logarithm of a mixture of two narrow normals."""
-    terms = np.log(MASSES) + log_normal(theta[..., None, :] - MODES, MODE_SD**2)
+    terms = np.log(MASSES) + log_normal(theta[..., None, :], MODES, MODE_SD**2).sum(axis=-1)
     return np.logaddexp(terms[..., 0], terms[..., 1])
 
 
 # The modes are equally far from the prior's mean, so the posterior keeps their masses.
-LOG_EVIDENCE = float(log_normal(MODES[0], PRIOR_SD**2 + MODE_SD**2))
+LOG_EVIDENCE = float(log_normal(MODES[0], 0, PRIOR_SD**2 + MODE_SD**2).sum())
 
 
 def evaluated(theta: Array) -> Particles:
     """The points, with their log prior and log-likelihood."""
-    return Particles(theta, log_normal(theta, PRIOR_SD**2), two_mode_log_likelihood(theta))
+    log_prior = log_normal(theta, 0, PRIOR_SD**2).sum(axis=-1)
+    return Particles(theta, log_prior, two_mode_log_likelihood(theta))
 
 
 @dataclass(frozen=True)
