@@ -1,6 +1,5 @@
 """Run All in a real kernel on one core: its time, and the kernel's memory then and after use."""
 
-import inspect
 import os
 import sys
 import time
@@ -9,14 +8,12 @@ import nbformat
 import psutil
 from nbclient import NotebookClient
 
-from lecturekit.course.checks.driving import choices
 from tests.notebooks.running import NOTEBOOKS
 
 CHANGES = 200
 USE = f"""
-import ipywidgets, numpy as np, lecturekit
-from typing import Any
-{inspect.getsource(choices)}
+import numpy as np, lecturekit
+from lecturekit.course.checks.driving import choices
 _figures = [v for v in list(globals().values()) if isinstance(v, lecturekit.LiveFigure)]
 _rng = np.random.default_rng(0)
 _done = 0
